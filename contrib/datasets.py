@@ -1,0 +1,136 @@
+"""Where the public data sets lie, and which part of each serves which purpose.
+
+`python -m contrib.datasets` downloads them into `ENGAGE_DATASETS`.
+"""
+
+import csv
+import os
+import subprocess
+import zlib
+from collections import defaultdict
+from pathlib import Path
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from engage_plugins.crops import Array
+from engage_plugins.jaanet.network import EMOTIONS
+
+Part = Literal["train", "tune", "test"]
+
+GITHUB_COPIES = {
+    "wider": ("SihanWang-WHU/Face_Detection", "ed26e6abf086"),
+    "fer": ("HardikMhtare/Face_Emotion_Recognition_Machine_Learning-main", "ae229e5806fe"),
+    "ferplus": ("microsoft/FERPlus", "ae2128abf776"),
+    "utkface": ("xerow03/UTKFace", "d5a7ff2988ca"),
+    "lfw": ("muxspace/facial_expressions", "5fb9c13afac0"),
+    "cfp": ("zhangjunh/DR-GAN-by-pytorch", "12de9e083449"),
+    "masks": ("chandrikadeb7/Face-Mask-Detection", "7e500749401b"),
+    "backgrounds": ("EliSchwartz/imagenet-sample-images", "bc69043e2862"),
+    "aflw2000": ("assemlx/Head_Pose_Estimation", "73c0874bf921"),
+    "ckplus": ("Amoxil/EmoRecRicci", "918290712e43"),
+    "yawdd": ("Muneeb-Ahmed-Khan/Yawn-Detection", "a00d658dc6b7"),
+    "sensing": ("Sharwin24/Machine-Learning-and-Sensing", "75276c08b768"),
+}
+# Their freely licensed applause, laughter and music widen the sound data.
+DEBIAN_PACKAGES = (
+    "btanks-data",
+    "circuslinux-data",
+    "foobillardplus-data",
+    "frozen-bubble-data",
+    "gambas3-examples",
+    "gemdropx",
+    "hedgewars-data",
+    "libreoffice-common",
+    "scratch",
+)
+POINTING_PEOPLE = {"train": (9, 10), "tune": (7, 8), "test": (1, 2, 3, 4, 5, 6)}
+FER_USAGE = {"train": "Training", "tune": "PublicTest", "test": "PrivateTest"}
+
+
+def _folder(variable: str) -> Path:
+    if variable not in os.environ:
+        raise SystemExit(f"Set {variable}; contrib/training/README.md says to what.")
+    return Path(os.environ[variable])
+
+
+def public(name: str) -> Path:
+    return _folder("ENGAGE_DATASETS") / name
+
+
+def reference(name: str) -> Path:
+    return _folder("ENGAGE_TEST_DATA") / name
+
+
+def rows(path: Path) -> list[dict[str, str]]:
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def read_rgb(path: Path) -> Array:
+    return np.asarray(cv2.imread(str(path), cv2.IMREAD_COLOR_RGB))
+
+
+def part_of(group: str) -> Part:
+    """A lasting split by person or recording: 70% train, 10% tune, 20% test."""
+    tenth = zlib.crc32(group.encode()) % 10
+    return "test" if tenth < 2 else "tune" if tenth == 2 else "train"
+
+
+def pictures(name: str, pattern: str, part: Part) -> list[Path]:
+    """The pictures of a set that has no split of its own."""
+    return [path for path in sorted(public(name).glob(pattern)) if part_of(path.name) == part]
+
+
+def wider(split: Literal["train", "val"]) -> dict[Path, Array]:
+    """Each picture's faces as rows of x, y, w, h, occlusion, invalid."""
+    faces = defaultdict(list)
+    for row in rows(reference(f"data/labels/wider_{split}_boxes.csv")):
+        values = [float(row[key]) for key in ("x", "y", "w", "h", "occlusion", "invalid")]
+        faces[public("wider/data") / row["file"]].append(values)
+    return {path: np.array(values) for path, values in faces.items()}
+
+
+def ferplus(part: Part) -> dict[Path, Array]:
+    """Votes for the seven emotions, on pictures where one of those got the most."""
+    files = {int(path.stem): path for path in public("fer/images/images").glob("*/*/*.jpg")}
+    voted = {}
+    for number, row in enumerate(rows(public("ferplus/fer2013new.csv"))):
+        votes = np.array([int(row[emotion]) for emotion in EMOTIONS])
+        others = max(int(row[key]) for key in ("contempt", "unknown", "NF"))
+        if row["Usage"] == FER_USAGE[part] and votes.max() > others:
+            voted[files[number]] = votes
+    return voted
+
+
+def pointing(part: Part) -> dict[Path, dict[str, str]]:
+    folder = reference("data/pointing04")
+    poses = rows(folder / "pose.csv")
+    return {folder / r["file"]: r for r in poses if int(r["person"]) in POINTING_PEOPLE[part]}
+
+
+def sounds(part: Part) -> dict[Path, str]:
+    """Labelled clips, split by the recording or speaker that they come from."""
+    folder = reference("data/audio")
+    clips = rows(folder / "labels.csv")
+    return {folder / row["file"]: row["label"] for row in clips if part_of(row["group"]) == part}
+
+
+def download() -> None:
+    for name, (repository, commit) in GITHUB_COPIES.items():
+        if not public(name).exists():
+            address = f"https://github.com/{repository}"
+            subprocess.run(["git", "clone", "--no-checkout", address, public(name)], check=True)
+            subprocess.run(["git", "-C", public(name), "checkout", "-q", commit], check=True)
+    folder = public("debian")
+    folder.mkdir(exist_ok=True)
+    for package in DEBIAN_PACKAGES:
+        if not (folder / package).exists():
+            subprocess.run(["apt-get", "download", package], cwd=folder, check=True)
+            archive = next(folder.glob(f"{package}_*.deb"))
+            subprocess.run(["dpkg", "-x", archive, folder / package], check=True)
+
+
+if __name__ == "__main__":
+    download()

@@ -1,0 +1,1 @@
+"""Recipes that train the built-in models. See README.md in this folder."""

@@ -1,0 +1,61 @@
+"""Train DenseNet-121 to hear speech, applause and laughter in mixtures."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from contrib.training import sound_data
+from contrib.training.loop import Losses, arguments, imagenet_weights, train
+from contrib.training.sound_mixtures import Mixtures
+from engage_plugins.densenet.network import BANDS, LABELS, SAMPLE_RATE, WINDOW, DenseNet
+from engage_plugins.inference import device_of
+
+
+def starting_network(work: Path) -> DenseNet:
+    filters = work / "mel-filters.npy"
+    if not filters.exists():
+        import librosa
+
+        np.save(filters, librosa.filters.mel(sr=SAMPLE_RATE, n_fft=WINDOW, n_mels=BANDS, fmin=50))
+    weights = imagenet_weights(work, "densenet121.ra_in1k", lambda key: key.startswith("features."))
+    weights["features.conv0.weight"] = weights["features.conv0.weight"].sum(1, keepdim=True)
+    weights["mel_filters"] = torch.from_numpy(np.load(filters))
+    network = DenseNet()
+    network.load_state_dict(weights, strict=False)
+    return network
+
+
+def varied(log_mel: Tensor) -> Tensor:
+    """Shift the level a little, and hide some bands."""
+    shift, low, width = torch.rand(3, len(log_mel), 1, 1, 1, device=log_mel.device)
+    floor = (-6 + 2.5) / 1.5
+    shifted = (log_mel + 0.3 - shift**2).clamp(min=floor)
+    band = torch.arange(BANDS, device=log_mel.device)[:, None] - low * BANDS
+    return torch.where((band > 0) & (band < 16 * width - 6), shifted.mean((2, 3), keepdim=True), shifted)
+
+
+def main() -> None:
+    args = arguments(__doc__, steps=12_000, batch=64)
+    network = starting_network(args.work)
+    held_back, rng = Mixtures(sound_data.by_kind(args.work, "tune")), np.random.default_rng(0)
+    tuning = [torch.from_numpy(np.stack(a)) for a in zip(*(held_back.draw(rng) for _ in range(400)), strict=True)]
+
+    def losses(samples: Tensor, heard: Tensor) -> Losses:
+        logits = network.classify(varied(network.log_mel(samples)))
+        return {"events": F.binary_cross_entropy_with_logits(logits.float(), heard * 0.99 + 0.003)}
+
+    def check() -> str:
+        logits = [network(batch.to(device_of(network))).cpu() for batch in tuning[0].split(50)]
+        found, true = torch.cat(logits) > 0, tuning[1] > 0.5
+        f1 = 2 * (found & true).sum((0, 1)) / (found.sum((0, 1)) + true.sum((0, 1)))
+        return " ".join(f"{label} F1 {score:.3f}" for label, score in zip(LABELS, f1, strict=True))
+
+    mixtures = Mixtures(sound_data.by_kind(args.work, "train"))
+    train("densenet", network, mixtures.draw, losses, args, rate=1e-3, check=check)
+
+
+if __name__ == "__main__":
+    main()

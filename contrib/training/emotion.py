@@ -1,0 +1,99 @@
+"""Train JAA-Net: emotions from FER+'s votes; action units and landmarks from model-made labels."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from contrib.training import action_units, face_data, webcam
+from contrib.training.loop import Losses, Rng, arguments, train
+from contrib.training.packs import Sample
+from engage_plugins.crops import Array, fitted_transform, moved, warp
+from engage_plugins.inference import as_batch
+from engage_plugins.jaanet.network import EMOTIONS, SIZE, TEMPLATE, UNITS, JaaNet, aligned
+
+# Each of the 68 landmarks' counterpart on the other side of the face.
+MIRRORED = np.r_[16:-1:-1, 26:16:-1, 27:31, 35:30:-1, 45:41:-1, 47, 46, 39:35:-1, 41, 40, 54:47:-1, 59:54:-1, 64:59:-1, 67:64:-1]
+NO_LABELS = {
+    "votes": np.full(len(EMOTIONS), np.nan, np.float32),
+    "units": np.full(len(UNITS), np.nan, np.float32),
+    "landmarks": np.full((68, 2), np.nan, np.float32),
+}
+
+
+class Expressions:
+    def __init__(self, work: Path) -> None:
+        self.voted = face_data.faces_with_mesh(work, "fer")
+        blendshapes, landmarks, votes = (np.array([f[key] for f in self.voted]) for key in ("blendshapes", "landmarks", "votes"))
+        for face, units in zip(self.voted, action_units.labels(blendshapes, landmarks, votes), strict=True):
+            face["units"] = units
+        # Disgust and fear are under 3% of the set, so they are drawn more often.
+        winners = votes.argmax(1)
+        weights = np.bincount(winners)[winners] ** -0.3
+        self.cumulative = np.cumsum(weights) / weights.sum()
+        self.unvoted = [f for source in ("wider", "cfp", "utkface") for f in face_data.faces_with_mesh(work, source)]
+        self.masked = [{**face, "covered": True} for face in face_data.faces(work, "masked")]
+
+    def pick(self, rng: Rng) -> Sample:
+        chance = rng.random()
+        if chance < 0.9:
+            return self.voted[np.searchsorted(self.cumulative, rng.random())]
+        others = self.unvoted if chance < 0.98 else self.masked
+        return others[rng.integers(len(others))]
+
+    def draw(self, rng: Rng) -> tuple[Array, ...]:
+        face = {**NO_LABELS, **self.pick(rng)}
+        wobble = cv2.getRotationMatrix2D((SIZE / 2,) * 2, rng.normal(0, 6), rng.normal(1, 0.07))
+        wobble += rng.normal(0, (0.025, 0.025, 1.8), (2, 3))
+        transform = fitted_transform(face["points"], TEMPLATE)
+        transform = wobble @ np.vstack([transform, (0, 0, 1)])
+        border = rng.choice([cv2.BORDER_REPLICATE, cv2.BORDER_CONSTANT, cv2.BORDER_REFLECT])
+        rgb = warp(face["rgb"], transform, SIZE, int(border))
+        covered = webcam.obstruct(rng, rgb, moved(face["points"], transform), 0.04) or "covered" in face
+        if rng.random() < 0.3:  # so that no single part of the face is relied on
+            (x, y), (w, h) = rng.integers(0, SIZE - 8, 2), rng.integers(6, 20, 2)
+            rgb[y : y + h, x : x + w] = rng.integers(256)
+        landmarks = moved(face["landmarks"], transform) / SIZE
+        if rng.random() < 0.5:
+            rgb, landmarks = cv2.flip(rgb, 1), (landmarks * (-1, 1) + (1 - 1 / SIZE, 0))[MIRRORED]
+        shown = NO_LABELS if covered else face
+        grey = cv2.cvtColor(webcam.degrade(rng, rgb, 0.45) if rng.random() < 0.7 else rgb, cv2.COLOR_RGB2GRAY)
+        labels = shown["votes"] / shown["votes"].sum(), shown["units"], covered, landmarks
+        return grey, *(np.asarray(label, np.float32) for label in labels)
+
+
+def _where_labelled(error: Tensor, labels: Tensor) -> Tensor:
+    labelled = ~labels.flatten(1)[:, 0].isnan()
+    return (error.reshape(len(labels), -1).mean(1) * labelled).sum() / labelled.sum().clamp(min=1)
+
+
+def main() -> None:
+    args = arguments(__doc__, steps=25_000, batch=256)
+    network, tuning = JaaNet(), face_data.faces(args.work, "fer-tune")
+    crops = [aligned(face["rgb"], face["points"]) for face in tuning]
+    winners = torch.tensor([face["votes"].argmax() for face in tuning])
+
+    def losses(grey: Tensor, votes: Tensor, units: Tensor, covered: Tensor, landmarks: Tensor) -> Losses:
+        out = network(grey[:, None].float())
+        emotion_error = F.cross_entropy(out.emotions, votes.nan_to_num(), reduction="none")
+        unit_error = F.binary_cross_entropy_with_logits(out.units, units.nan_to_num(), reduction="none")
+        return {
+            "emotion": _where_labelled(emotion_error, votes),
+            "units": 2 * _where_labelled(unit_error, units),
+            "covered": 0.5 * F.binary_cross_entropy_with_logits(out.covered, covered),
+            "landmarks": 10 * _where_labelled((out.landmarks - landmarks.nan_to_num()).abs(), landmarks),
+        }
+
+    def check() -> str:
+        batches = (as_batch(crops[start : start + 256], network) for start in range(0, len(crops), 256))
+        guesses = torch.cat([network(batch).emotions.argmax(1).cpu() for batch in batches])
+        return f"accuracy {(guesses == winners).float().mean():.3f}"
+
+    train("jaanet", network, Expressions(args.work).draw, losses, args, rate=3e-3, decay=0.1, check=check)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,3 @@
+from engage_fw.cli.main import main
+
+main()

@@ -1,0 +1,53 @@
+"""`engage analyze`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from engage_fw.cli.options import FLAGS, command
+from engage_fw.records import clock
+from engage_fw.report import Report
+
+if TYPE_CHECKING:
+    from engage_fw.settings import Settings
+
+RecordingArgument = Annotated[Path, typer.Argument(metavar="RECORDING", help="A video or sound file.")]
+OutputFolder = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to.")]
+
+
+def summary(report: Report, output: Path) -> list[str]:
+    figures = [clock(report.duration_s)]
+    if most := max((interval.participants or 0 for interval in report.intervals), default=0):
+        figures.append(f"up to {max(1, round(most))} in view")
+    if report.engagement is not None:
+        figures.append(f"engagement {report.engagement:.0%}")
+    if counts := [i.applause_count for i in report.intervals if i.applause_count is not None]:
+        figures.append(f"{sum(counts)} round{'s' * (sum(counts) != 1)} of applause")
+    return [
+        f"{report.recording}: {', '.join(figures)}",
+        *(
+            f"  {kind:<9}  {clock(moment.start_s)}-{clock(moment.end_s)}  {moment.reason}"
+            for kind, moments in (("highlight", report.highlights), ("low", report.lowlights))
+            for moment in moments
+        ),
+        f"Wrote {', '.join(report.files)} to {output}",
+    ]
+
+
+def run_and_summarize(recording: Path, output: Path, settings: "Settings") -> None:
+    from engage_fw.cli.terminal import log, printable, showing_progress
+    from engage_fw.pipeline import Run
+
+    with showing_progress() as observer:
+        report = Run(settings, [observer]).analyze(recording, output)
+    for warning in report.warnings:
+        log.warning(warning)
+    for line in summary(report, output):
+        typer.echo(printable(line))
+
+
+@command(*FLAGS)
+def analyze(recording: RecordingArgument, output: OutputFolder, settings: "Settings") -> None:
+    """Analyse a recording, and write report.json, timeline.csv and report.html."""
+    run_and_summarize(recording, output, settings)

@@ -1,0 +1,63 @@
+"""The entry point, and the commands that plugins add."""
+
+import sys
+from importlib.metadata import EntryPoint, entry_points, version
+from typing import Annotated
+
+import typer
+
+from engage_fw.cli import analyze, faces, plugins
+from engage_fw.cli.options import command
+from engage_fw.errors import PluginError
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"engage {version('engage-fw')}")
+        raise typer.Exit
+
+
+def _root(
+    _: Annotated[bool, typer.Option("--version", help="Show the version.", callback=_print_version, is_eager=True)] = False,
+) -> None:
+    """Show which parts of a recorded online event held the audience, and which lost it."""
+
+
+def built_in_app() -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="rich")
+    app.callback()(_root)
+    for function in (analyze.analyze, faces.faces, plugins.plugins):
+        app.command()(function)
+    for name, text, function in (
+        ("models", "Manage optional model files.", plugins.fetch),
+    ):
+        group = typer.Typer(no_args_is_help=True, help=text)
+        group.command()(function)
+        app.add_typer(group, name=name)
+    return app
+
+
+def _add_command(app: typer.Typer, entry: EntryPoint, invoked: bool) -> None:
+    """A plugin's command is imported only when it is the one invoked."""
+    try:
+        added = entry.load() if invoked else typer.Typer(help=entry.dist.metadata["Summary"] if entry.dist else "")
+    except Exception as error:
+        cause = error
+
+        def added() -> None:
+            raise PluginError(f"command {entry.name!r} cannot be imported: {type(cause).__name__}: {cause}") from cause
+
+    if isinstance(added, typer.Typer):
+        app.add_typer(added, name=entry.name)
+    else:
+        settings = {"ignore_unknown_options": True, "allow_extra_args": True}
+        app.command(entry.name, context_settings=settings)(command()(added))
+
+
+def main() -> None:
+    app = built_in_app()
+    taken = set(typer.main.get_group(app).commands)
+    for entry in entry_points(group="engage.command"):
+        if entry.name not in taken:
+            _add_command(app, entry, invoked=sys.argv[1:2] == [entry.name])
+    app(prog_name="engage")

@@ -1,0 +1,108 @@
+"""The flags that several commands share, declared once."""
+
+import functools
+import inspect
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from engage_fw.errors import ConfigError
+from engage_fw.stages import STAGES
+
+if TYPE_CHECKING:
+    from engage_fw.settings import Settings
+
+STAGE_HELP = {
+    "frame": "Picks the frames to analyse",
+    "face": "Finds faces",
+    "track": "Links faces across frames, and finds still pictures",
+    "landmarks": "Finds the 68 facial landmarks",
+    "head_pose": "Estimates head pose",
+    "attention": "Judges looking away",
+    "emotion": "Estimates emotion and action units",
+    "yawn": "Detects yawns",
+    "audio": "Hears speech, applause, laughter and pauses",
+    "tone": "Tells calm speech from neutral",
+    "fusion": "Turns it all into engagement and highlights",
+}
+STAGE_PANEL, PRIVACY_PANEL = "Plugins (a name, or none)", "Privacy"
+
+
+def _flag(name: str, kind: Any, text: str, metavar: str | None = None, panel: str | None = None) -> inspect.Parameter:
+    option = typer.Option(f"--{name.replace('_', '-')}", help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option])
+
+
+FLAGS = {
+    flag.name: flag
+    for flag in (
+        _flag("frames_per_minute", float, "Frames to sample in a minute (12).", "N"),
+        _flag("interval", float, "Length of a step of the timeline (60).", "SECONDS"),
+        _flag("per_face", bool, "Also write faces.csv, a row per face per frame."),
+        _flag("config", Path, "Settings in TOML (engage.toml, if there is one).", "FILE"),
+        _flag("device", str, "auto, cpu, cuda or mps (auto).", "NAME"),
+        *(_flag(name, str, f"{text} ({STAGES[name].default[0]}).", "NAME", STAGE_PANEL) for name, text in STAGE_HELP.items()),
+        _flag("plugin", list[str], "Add an analyzer or observer. Repeatable.", "NAME", STAGE_PANEL),
+        _flag("report", list[str], "Add a report format to csv and html. Repeatable.", "NAME", STAGE_PANEL),
+        _flag("set", list[str], "Set an option of a plugin. Repeatable.", "PLUGIN.OPTION=VALUE", STAGE_PANEL),
+        _flag("exclude_photo", list[Path], "Leave out the person in this photo.", "FILE", PRIVACY_PANEL),
+        _flag("exclude_name", list[str], "Leave out the tile with this name.", "TEXT", PRIVACY_PANEL),
+        _flag("exclude_region", list[str], "Blank a region, in fractions of the frame.", "X,Y,W,H", PRIVACY_PANEL),
+        _flag("opt_out", list[Path], "Leave out the people in this consent file.", "FILE", PRIVACY_PANEL),
+        _flag("opt_in", list[Path], "Analyse only the people in this consent file.", "FILE", PRIVACY_PANEL),
+        _flag("privacy_profile", str, "standard, strict, no-emotion or audio-only (standard).", "NAME", PRIVACY_PANEL),
+        _flag("privacy", list[str], "Add a privacy plugin. Repeatable.", "NAME", PRIVACY_PANEL),
+    )
+}
+LOG_FLAGS = (
+    _flag("log_json", bool, "Log as JSON lines, with no progress bar."),
+    _flag("debug", bool, "Log in detail, and show tracebacks."),
+)
+
+
+def _plugin_options(assignments: Iterable[str]) -> dict[str, dict[str, Any]]:
+    import tomli
+
+    tables: dict[str, dict[str, Any]] = {}
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        plugin, _, name = key.strip().rpartition(".")
+        if not (plugin and name and equals):
+            raise ConfigError(f"--set takes PLUGIN.OPTION=VALUE, not {assignment!r}")
+        try:  # other values stay text until the option's type is known
+            value = tomli.loads(f"value = {text}")["value"] if text.startswith(("[", "{", '"')) else text
+        except tomli.TOMLDecodeError as error:
+            raise ConfigError(f"--set {key}: {text} is not a TOML value") from error
+        tables.setdefault(plugin, {})[name] = value
+    return tables
+
+
+def _settings(flags: dict[str, Any]) -> "Settings":
+    from engage_fw.settings import load_settings
+
+    config, assignments = flags.pop("config", None), flags.pop("set", None) or ()
+    return load_settings(config, {**flags, "plugins": _plugin_options(assignments)})
+
+
+def command(*flag_names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command the logging flags and one-line errors, and these flags as its `settings`."""
+
+    def decorate(function: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(function)
+        def run(*, log_json: bool | None, debug: bool | None, **arguments: Any) -> None:
+            from engage_fw.cli.terminal import reporting_errors
+
+            with reporting_errors(bool(log_json), bool(debug)):
+                if flag_names:
+                    arguments["settings"] = _settings({name: arguments.pop(name) for name in flag_names})
+                function(**arguments)
+
+        own = [p for p in inspect.signature(function).parameters.values() if p.name != "settings"]
+        parameters = [*own, *(FLAGS[name] for name in flag_names), *LOG_FLAGS]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return run
+
+    return decorate

@@ -1,0 +1,86 @@
+"""`engage plugins` and `engage models`."""
+
+import json
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import attrs
+import typer
+
+from engage_fw.cli.options import command
+from engage_fw.errors import EngageError, unknown
+
+if TYPE_CHECKING:
+    from engage_fw.inventory import Installed
+    from engage_fw.settings import Settings
+
+
+def _overview(installed: Sequence["Installed"]) -> list[str]:
+    rows = [("STAGE", "  PLUGIN", "PACKAGE", "STATE")]
+    for each in installed:
+        state = "ready" if each.ready else f"not ready: {each.problem}"
+        rows.append((each.stage, f"{'*' if each.picked else ' '} {each.name}", f"{each.package} {each.version}", state))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return [*lines, "", "* is picked. `engage plugins NAME` shows a plugin's options."]
+
+
+def _details(roles: Sequence["Installed"]) -> list[str]:
+    plugin = roles[0]
+    infers = "not stated" if plugin.infers is None else ", ".join(plugin.infers) or "nothing personal"
+    lines = [
+        f"{plugin.name}: {plugin.summary}",
+        f"package  {plugin.package} {plugin.version}",
+        f"stages   {', '.join(role.stage for role in roles)}",
+        f"needs    {', '.join(plugin.needs) or 'nothing'}",
+        f"infers   {infers}",
+        f"state    {plugin.problem or 'ready'}",
+        "",
+        f"[plugins.{plugin.name}]" if plugin.options else "It has no options.",
+    ]
+    for option in plugin.options:
+        setting = f"# {option.name} =" if option.default is None else f"{option.name} = {json.dumps(option.default)}"
+        lines.append(f"{setting}  # {option.doc}" if option.doc else setting)
+    return lines
+
+
+@command("config")
+def plugins(
+    settings: "Settings",
+    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="Show this plugin's options.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """List the installed plugins: which are picked, and whether each is ready."""
+    from engage_fw.cli.terminal import printable
+    from engage_fw.inventory import inventory
+
+    installed = list(inventory(settings))
+    shown = [each for each in installed if name in (None, each.name)]
+    if name and not shown:
+        raise unknown("plugin", name, {each.name for each in installed})
+    if as_json:
+        typer.echo(json.dumps(list(map(attrs.asdict, shown)), indent=1))
+    else:
+        typer.echo("\n".join(map(printable, _details(shown) if name else _overview(shown))))
+
+
+@command()
+def fetch(
+    names: Annotated[list[str] | None, typer.Argument(metavar="[PLUGIN]...", help="Only for these plugins.")] = None,
+) -> None:
+    """Download the published files that installed plugins need, from their makers."""
+    from engage_fw.discovery import Catalog
+
+    catalog = Catalog()
+    for name in set(names or ()) - catalog.names:
+        raise unknown("plugin", name, catalog.names)
+    models = {}
+    for stage, entries in catalog.entries.items():
+        for name in entries.keys() & set(names or entries):
+            try:
+                models.update(dict.fromkeys(catalog.load(stage, name).models))
+            except EngageError:
+                if names:  # a broken plugin that was not asked for stops nothing
+                    raise
+    for model in models:
+        typer.echo(model.fetch())

@@ -1,0 +1,82 @@
+"""Standard error: logs, progress and errors."""
+
+import json
+import logging
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import structlog
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, TaskID, TaskProgressColumn, TimeRemainingColumn
+from rich.progress import Progress as ProgressBars
+
+from engage_fw.errors import EngageError
+from engage_fw.events import Event, Observer, Progress, RunStarted
+
+log = structlog.get_logger()
+
+
+def printable(text: str) -> str:
+    """Text of the user's, such as a file name, with nothing in it that a terminal would obey."""
+    return "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in text)
+
+
+def _as_line(_: Any, level: str, event: Any) -> str:
+    message, traceback = event.pop("event"), event.pop("exception", None)
+    line = printable(" ".join([f"{level}: {message}", *(f"{k}={json.dumps(v)}" for k, v in event.items())]))
+    return f"{traceback}\n{line}" if traceback else line
+
+
+def configure_logging(as_json: bool, debug: bool) -> None:
+    json_steps: list[Any] = [structlog.processors.add_log_level, structlog.processors.TimeStamper("iso"), structlog.processors.JSONRenderer()]
+    structlog.configure(
+        processors=[structlog.processors.format_exc_info, *(json_steps if as_json else [_as_line])],
+        wrapper_class=structlog.make_filtering_bound_logger(logging.DEBUG if debug or as_json else logging.INFO),
+        logger_factory=lambda *_: structlog.PrintLogger(sys.stderr),
+    )
+
+
+@contextmanager
+def reporting_errors(as_json: bool, debug: bool) -> Iterator[None]:
+    configure_logging(as_json, debug)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    except EngageError as error:
+        log.error(str(error), exc_info=debug)
+        raise typer.Exit(error.exit_status) from error
+    except MemoryError as error:
+        log.error("out of memory", exc_info=debug)
+        raise typer.Exit(1) from error
+    except KeyboardInterrupt as error:
+        log.error("interrupted")
+        raise typer.Exit(130) from error
+
+
+def progress_bars() -> ProgressBars:
+    console = Console(stderr=True)
+    is_plain = structlog.get_config()["processors"][-1] is _as_line
+    columns = "{task.description}", BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+    return ProgressBars(*columns, console=console, transient=True, redirect_stdout=False, disable=not (console.is_terminal and is_plain))
+
+
+@contextmanager
+def showing_progress(total: float | None = None) -> Iterator[Observer]:
+    """An observer that draws a bar for each pass over the recording."""
+    tasks: dict[str, TaskID] = {}
+
+    def observe(event: Event) -> None:
+        nonlocal total
+        if isinstance(event, RunStarted):
+            total = event.recording.duration_s
+        elif isinstance(event, Progress):
+            if event.task not in tasks:
+                tasks[event.task] = bars.add_task(event.task.capitalize(), total=total)
+            bars.update(tasks[event.task], completed=event.time_s)
+
+    with progress_bars() as bars:
+        yield observe

@@ -1,0 +1,389 @@
+"""The hooks. Each docstring ends in a complete example, which the tests run."""
+
+# mypy: disable-error-code="empty-body"
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import pluggy
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from engage_fw.events import Event
+    from engage_fw.privacy.people import Person, Region
+    from engage_fw.records import (
+        AudioEvent,
+        Clip,
+        Detection,
+        Expression,
+        Face,
+        Frame,
+        FrameRecord,
+        HeadPose,
+        Recording,
+    )
+    from engage_fw.report import Observations, Report, Timeline
+
+hookspec = pluggy.HookspecMarker("engage")
+
+
+@hookspec
+def plan_frames(recording: Recording) -> Iterable[float]:
+    """The times to sample, ascending.
+
+    ```python
+    class EveryTenSeconds(Plugin):
+        @hookimpl
+        def plan_frames(self, recording):
+            return range(0, int(recording.duration_s), 10)
+    ```
+    """
+
+
+@hookspec
+def keep_frames(frames: Sequence[Frame]) -> Sequence[bool]:
+    """Optional: for each planned frame, whether to analyse it.
+
+    ```python
+    class SkipBlack(Plugin):
+        @hookimpl
+        def plan_frames(self, recording):
+            return range(int(recording.duration_s))
+
+        @hookimpl
+        def keep_frames(self, frames):
+            return [frame.pixels.max() > 16 for frame in frames]
+    ```
+    """
+
+
+@hookspec
+def detect_faces(frames: Sequence[Frame]) -> Sequence[Sequence[Detection] | None]:
+    """For each frame, its faces. A frame with None counts as not seen.
+
+    ```python
+    class FaceFillsPicture(Plugin):
+        @hookimpl
+        def detect_faces(self, frames):
+            return [[Detection(Box(0, 0, f.width, f.height), score=1)] for f in frames]
+    ```
+    """
+
+
+@hookspec
+def track_faces(frame: Frame, detections: Sequence[Detection]) -> Sequence[int]:
+    """For each detection, the number of its track. Frames come in order, the empty ones too.
+
+    A track must never pass from one person to another: when in doubt, start a new one.
+
+    ```python
+    class NeverLinks(Plugin):
+        def load(self):
+            self.numbers = itertools.count(1)
+
+        @hookimpl
+        def track_faces(self, frame, detections):
+            return [next(self.numbers) for _ in detections]
+    ```
+    """
+
+
+@hookspec
+def find_still_tracks() -> Collection[int]:
+    """Optional, after the last frame: the tracks that are pictures, not live people.
+
+    ```python
+    class LeftHalfIsSlides(Plugin):
+        def load(self):
+            self.numbers, self.stills = itertools.count(1), set()
+
+        @hookimpl
+        def track_faces(self, frame, detections):
+            tracks = {next(self.numbers): each for each in detections}
+            self.stills |= {n for n, each in tracks.items() if each.box.x < frame.width / 2}
+            return list(tracks)
+
+        @hookimpl
+        def find_still_tracks(self):
+            return self.stills
+    ```
+    """
+
+
+@hookspec
+def exclude_regions(time_s: float) -> Sequence[Region]:
+    """Parts of the frame to blank before any plugin sees it.
+
+    ```python
+    class HideSelfView(Plugin):
+        @hookimpl
+        def exclude_regions(self, time_s):
+            return [Region(0.8, 0.8, 0.2, 0.2)]
+    ```
+    """
+
+
+@hookspec
+def watch_faces(frame: Frame, faces: Sequence[Face]) -> None:
+    """See every tracked face in a first pass, before any analyzer does. Keep only small notes.
+
+    ```python
+    class SkipBystanders(Plugin):
+        def load(self):
+            self.distant = set()
+
+        @hookimpl
+        def watch_faces(self, frame, faces):
+            self.distant |= {face.track for face in faces if face.box.h < frame.height / 30}
+
+        @hookimpl
+        def exclude_tracks(self):
+            return self.distant
+    ```
+    """
+
+
+@hookspec
+def exclude_tracks() -> Collection[int]:
+    """After the first pass: tracks to leave out, whatever other plugins say.
+
+    ```python
+    class SkipFirstFace(Plugin):
+        @hookimpl
+        def exclude_tracks(self):
+            return {1}
+    ```
+    """
+
+
+@hookspec
+def match_person(person: Person) -> Mapping[int, bool]:
+    """After the first pass: for each track, whether it is this listed person.
+
+    Leave out a track that you cannot judge: the core then leaves it out of the analysis.
+
+    ```python
+    class HostIsFirst(Plugin):
+        matches = ("name",)
+
+        def load(self):
+            self.tracks = set()
+
+        @hookimpl
+        def watch_faces(self, frame, faces):
+            self.tracks |= {face.track for face in faces}
+
+        @hookimpl
+        def match_person(self, person):
+            return {track: (track, person.name) == (1, "Host") for track in self.tracks}
+    ```
+    """
+
+
+@hookspec
+def find_landmarks(faces: Sequence[Face]) -> Sequence[ArrayLike | None]:
+    """For each face, 68 x (x, y) in pixels of the frame, in iBUG 300-W order.
+
+    ```python
+    class AllAtTheCentre(Plugin):
+        @hookimpl
+        def find_landmarks(self, faces):
+            return [[face.box.centre] * 68 for face in faces]
+    ```
+    """
+
+
+@hookspec
+def estimate_head_pose(faces: Sequence[Face]) -> Sequence[HeadPose | None]:
+    """For each face, the turn of the head.
+
+    ```python
+    class RollFromEyes(Plugin):
+        @hookimpl
+        def estimate_head_pose(self, faces):
+            return [self.pose(*face.points[:2]) if face.points else None for face in faces]
+
+        def pose(self, left, right):
+            roll = math.atan2(right[1] - left[1], right[0] - left[0])
+            return HeadPose(yaw=0, pitch=0, roll=math.degrees(roll))
+    ```
+    """
+
+
+@hookspec
+def judge_looking_away(poses: Sequence[HeadPose]) -> Sequence[bool | None]:
+    """Given all poses of one track in order, whether each looks away from the screen.
+
+    ```python
+    class FixedLimits(Plugin):
+        needs = ("head_pose",)
+
+        @hookimpl
+        def judge_looking_away(self, poses):
+            return [abs(pose.yaw) > 30 or pose.pitch < -19 for pose in poses]
+    ```
+    """
+
+
+@hookspec
+def estimate_emotion(faces: Sequence[Face]) -> Sequence[Expression | None]:
+    """For each face, its emotion and action units.
+
+    ```python
+    class WideMouthIsHappy(Plugin):
+        needs = ("landmarks",)
+
+        @hookimpl
+        def estimate_emotion(self, faces):
+            return [None if face.landmarks is None else self.read(face) for face in faces]
+
+        def read(self, face):
+            wide = math.dist(*face.landmarks[[48, 54]]) > 0.45 * face.box.w
+            return Expression("happiness" if wide else "neutral", {"AU12": float(wide)})
+    ```
+    """
+
+
+@hookspec
+def detect_yawns(faces: Sequence[Face]) -> Sequence[bool | None]:
+    """For each face, whether it yawns.
+
+    In video the core asks again half a second before and after a yes, and drops a fleeting one.
+
+    ```python
+    class DroppedJaw(Plugin):
+        needs = ("emotion",)
+
+        @hookimpl
+        def detect_yawns(self, faces):
+            return [f.expression and f.expression.action_units["AU26"] > 0.95 for f in faces]
+    ```
+    """
+
+
+@hookspec
+def detect_audio_events(clips: Sequence[Clip]) -> Sequence[Sequence[AudioEvent] | None]:
+    """For each clip of about a minute, its events, timed from the start of the recording.
+
+    The core trims events to their clip, joins those that touch, and measures their level.
+
+    ```python
+    class SilentClips(Plugin):
+        @hookimpl
+        def detect_audio_events(self, clips):
+            return [
+                [] if clip.samples.any() else [AudioEvent(clip.start_s, clip.end_s, "pause")]
+                for clip in clips
+            ]
+    ```
+    """
+
+
+@hookspec
+def classify_tone(clips: Sequence[Clip]) -> Sequence[bool | None]:
+    """For each clip of a few seconds of speech, whether it sounds calm.
+
+    ```python
+    class SoftIsCalm(Plugin):
+        @hookimpl
+        def classify_tone(self, clips):
+            return [clip.samples.std() < 0.02 for clip in clips]
+    ```
+    """
+
+
+@hookspec
+def fuse(observations: Observations) -> Timeline:
+    """Add engagement to the intervals, and pick highlights and lows.
+
+    ```python
+    class ApplauseOnly(Plugin):
+        @hookimpl
+        def fuse(self, observations):
+            rounds = [e for e in observations.audio_events if e.label == "applause"]
+            highlights = [Moment(e.start_s, e.end_s, "Applause") for e in rounds]
+            return Timeline(observations.intervals, highlights)
+    ```
+    """
+
+
+@hookspec
+def analyze_frame(frame: Frame, faces: Sequence[Face]) -> None:
+    """Optional: see each sampled frame, with excluded people blanked, and its analysed faces.
+
+    ```python
+    class Brightness(Plugin):
+        def load(self):
+            self.means = []
+
+        @hookimpl
+        def analyze_frame(self, frame, faces):
+            self.means.append(float(frame.pixels.mean()))
+
+        @hookimpl
+        def summarize(self):
+            return {"brightest": max(self.means, default=None)}
+    ```
+    """
+
+
+@hookspec
+def analyze_clip(clip: Clip, events: Sequence[AudioEvent]) -> None:
+    """Optional: hear each clip of about a minute, in order, with the events found in it.
+
+    ```python
+    class Peak(Plugin):
+        peak = 0.0
+
+        @hookimpl
+        def analyze_clip(self, clip, events):
+            self.peak = max(self.peak, float(abs(clip.samples).max()))
+
+        @hookimpl
+        def summarize(self):
+            return {"peak": self.peak}
+    ```
+    """
+
+
+@hookspec
+def summarize(observations: Observations) -> Any:
+    """What goes under `extras.NAME` in the report: anything that JSON can hold.
+
+    ```python
+    class FullestFrame(Plugin):
+        @hookimpl
+        def summarize(self, observations):
+            return max((len(frame.counted) for frame in observations.frames), default=None)
+    ```
+    """
+
+
+@hookspec
+def render_report(report: Report, frames: Sequence[FrameRecord] | None) -> Mapping[str, str | bytes]:
+    """Files for the output folder, by name. `frames` is None unless `--per-face` is given.
+
+    ```python
+    class Markdown(Plugin):
+        @hookimpl
+        def render_report(self, report):
+            lines = [f"- {clock(m.start_s)} {m.reason}" for m in report.highlights]
+            return {"highlights.md": "\\n".join(lines)}
+    ```
+    """
+
+
+@hookspec
+def on_event(event: Event) -> None:
+    """Observe the run. Any picked plugin may, whatever its stage.
+
+    ```python
+    class Announce(Plugin):
+        @hookimpl
+        def on_event(self, event):
+            if isinstance(event, RunFinished):
+                print(f"{event.report.recording} is done", file=sys.stderr)
+    ```
+    """

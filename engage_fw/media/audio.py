@@ -1,0 +1,125 @@
+"""The sound of a recording as mono clips, placed by timestamp, with all tracks mixed."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import av
+import numpy as np
+from numpy.typing import NDArray
+
+from engage_fw.media.container import SHORTEST_GAP_S, Media, opened, packets, time_of
+from engage_fw.records import SAMPLE_RATE, Clip, Span
+from engage_fw.spans import joined
+
+CLIP_S, CONTEXT_S = 96, 3.2
+BLOCK_S = 2  # resampled in one call
+JITTER_S = 0.1  # timestamps that stray less than this are taken as continuous
+
+Samples = NDArray[np.float32]
+
+
+def _mono(channels: Samples) -> Samples:
+    mean = channels.mean(0)
+    if len(channels) > 1:
+        energies = np.square(channels).mean(1)
+        # Channels in opposite phase cancel, and silent ones dilute the one that has the sound.
+        if np.square(mean).mean() < 0.3 * energies.max():
+            mean = channels[energies.argmax()]
+    return np.nan_to_num(mean, posinf=0, neginf=0)  # type: ignore[no-any-return]
+
+
+class _Run:
+    """Decoded frames of one format that follow each other without a hole."""
+
+    def __init__(self, start_s: float, frame: Any) -> None:
+        self._shape, self._next_s = self._shape_of(frame), start_s
+        self._position = round(start_s * SAMPLE_RATE)
+        self._fifo, self._resampler = av.AudioFifo(), av.AudioResampler("fltp", rate=SAMPLE_RATE)
+
+    @staticmethod
+    def _shape_of(frame: Any) -> tuple[str, str, int]:
+        return frame.format.name, frame.layout.name, frame.sample_rate
+
+    def continues_with(self, start_s: float, frame: Any) -> bool:
+        return abs(start_s - self._next_s) < JITTER_S and self._shape_of(frame) == self._shape
+
+    def add(self, frame: Any) -> Iterator[tuple[int, Samples]]:
+        self._next_s += frame.samples / frame.sample_rate
+        frame.pts = None
+        self._fifo.write(frame)
+        if self._fifo.samples > BLOCK_S * frame.sample_rate:
+            yield from self._resampled(self._fifo.read())
+
+    def finish(self) -> Iterator[tuple[int, Samples]]:
+        if self._fifo.samples:
+            yield from self._resampled(self._fifo.read())
+        yield from self._resampled(None)
+
+    def _resampled(self, frame: Any) -> Iterator[tuple[int, Samples]]:
+        for block in self._resampler.resample(frame):
+            planes = [np.frombuffer(plane, np.float32, block.samples) for plane in block.planes]
+            yield self._position, _mono(np.stack(planes))
+            self._position += block.samples
+
+
+class AudioReader:
+    def __init__(self, media: Media) -> None:
+        self._media = media
+        self._heard: list[Span] = []
+        self._damaged: list[Span] = []
+
+    @property
+    def heard(self) -> list[Span]:
+        """Where there was sound, as far as it has been read."""
+        self._heard = joined(self._heard, SHORTEST_GAP_S)
+        return self._heard
+
+    @property
+    def unreadable(self) -> list[Span]:
+        damaged = joined([*self._media.missing, *self._damaged], SHORTEST_GAP_S)
+        return [span for span in damaged if span.duration_s >= SHORTEST_GAP_S]
+
+    def _frames(self, stream: int) -> Iterator[tuple[float, Any]]:
+        with opened(self._media.path) as container:
+            for packet in packets(container, container.streams[stream]):
+                start_s = time_of(packet) - self._media.origin_s
+                try:
+                    frames = packet.decode()
+                except av.FFmpegError:
+                    self._damaged.append(Span(max(0, start_s), max(0, start_s)))
+                    continue
+                for frame in frames:
+                    yield start_s if frame.pts is None else frame.time - self._media.origin_s, frame
+                    start_s += frame.samples / frame.sample_rate
+
+    def _blocks(self, stream: int) -> Iterator[tuple[int, Samples]]:
+        """Pieces of one track, each with the number of its first sample."""
+        run = None
+        for start_s, frame in self._frames(stream):
+            if run is None or not run.continues_with(start_s, frame):
+                yield from run.finish() if run else ()
+                run = _Run(start_s, frame)
+            yield from run.add(frame)
+        yield from run.finish() if run else ()
+
+    def clips(self) -> Iterator[Clip]:
+        duration_s = self._media.recording.duration_s
+        tracks = [(self._blocks(stream), list[tuple[int, Samples]]()) for stream in self._media.audio_streams]
+        for number in range(math.ceil(duration_s / CLIP_S)):
+            span = Span(number * CLIP_S, min((number + 1) * CLIP_S, duration_s))
+            lead_s = min(span.start_s, CONTEXT_S)
+            first = round((span.start_s - lead_s) * SAMPLE_RATE)
+            last = round(min(span.end_s + CONTEXT_S, duration_s) * SAMPLE_RATE)
+            samples = np.zeros(last - first, np.float32)
+            for blocks, held in tracks:
+                held[:] = [(position, block) for position, block in held if position + len(block) > first]
+                while (not held or held[-1][0] < last) and (piece := next(blocks, None)):
+                    held.append(piece)
+                    start, end = (max(0, n / SAMPLE_RATE) for n in (piece[0], piece[0] + len(piece[1])))
+                    self._heard.append(Span(start, end))
+                for position, block in held:
+                    inside = block[max(0, first - position) : max(0, last - position)]
+                    samples[max(0, position - first) :][: len(inside)] += inside
+            if any(span.overlap_s(each) for each in self.heard):
+                yield Clip(span.start_s, span.end_s, samples, lead_s)

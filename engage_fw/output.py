@@ -1,0 +1,101 @@
+"""Writing results so that a failure leaves no half of them, and no file of the user's is lost."""
+
+import os
+import shutil
+import signal
+import tempfile
+import threading
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from attrs import evolve
+
+from engage_fw.bus import Bus
+from engage_fw.errors import ConfigError, EngageError, PluginError
+from engage_fw.records import FrameRecord
+from engage_fw.report import Report
+from engage_fw.report_file import FILE_NAME, load_report, to_json
+
+STAGING_PREFIX = ".engage-staging-"
+USUAL_FILES = (FILE_NAME, "timeline.csv", "report.html")
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Put off Ctrl-C and a polite kill for the moment in which files change places."""
+    caught: list[int] = []
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    handlers = {n: signal.signal(n, lambda number, _: caught.append(number)) for n in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for caught_number in caught:
+            signal.raise_signal(caught_number)
+
+
+def write_files(folder: Path, files: Mapping[str, bytes], remove: Collection[str] = ()) -> None:
+    """Write everything beside its place first, and move it in only once all of it is on disk."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=STAGING_PREFIX, dir=folder) as staging:
+            for name, content in files.items():
+                with Path(staging, name).open("wb") as file:
+                    file.write(content)
+                    file.flush()
+                    os.fsync(file.fileno())
+            with _uninterrupted():
+                for name in remove:
+                    (folder / name).unlink(missing_ok=True)
+                for name in files:
+                    Path(staging, name).replace(folder / name)
+    except OSError as error:
+        raise EngageError(f"cannot write to {folder}: {error.strerror}") from error
+
+
+def check_writable(folder: Path) -> None:
+    """So that a wrong path shows before the work, not after it."""
+    existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(path))
+    if not existing.is_dir():
+        raise ConfigError(f"cannot write to {folder}: {existing} is not a folder")
+    if not os.access(existing, os.W_OK | os.X_OK):
+        raise EngageError(f"cannot write to {folder}: permission denied")
+
+
+class OutputFolder:
+    """`report.json` lists the files of its run. Only those are ever replaced or removed."""
+
+    def __init__(self, path: Path) -> None:
+        check_writable(path)
+        self.path = path
+        self._refuse_to_replace(USUAL_FILES)
+
+    def _own_files(self) -> set[str]:
+        if not (self.path / FILE_NAME).exists():
+            return set()
+        try:
+            listed = load_report(self.path).files
+        except EngageError as error:
+            raise ConfigError(f"{error}, and would be replaced; move it or choose another folder") from error
+        return {FILE_NAME, *(name for name in listed if Path(name).name == name)}
+
+    def _refuse_to_replace(self, names: Collection[str]) -> None:
+        for name in sorted(set(names) - self._own_files()):
+            if os.path.lexists(self.path / name):
+                raise ConfigError(f"{self.path / name} is not from an earlier analysis, and would be replaced; move it or choose another folder")
+
+    def publish(self, report: Report, frames: Sequence[FrameRecord] | None, bus: Bus) -> Report:
+        files: dict[str, bytes] = {}
+        for pick in bus.serving("render_report"):
+            for name, content in bus.call(pick, "render_report", report=report, frames=frames).items():
+                if name.lower() in map(str.lower, (FILE_NAME, *files)):
+                    raise PluginError(f"{pick} writes {name}, which another part of the run writes too")
+                files[name] = content
+        report = evolve(report, files=(FILE_NAME, *files))
+        self._refuse_to_replace(files)
+        for leftover in self.path.glob(f"{STAGING_PREFIX}*"):  # of a run that was killed outright
+            shutil.rmtree(leftover, ignore_errors=True)
+        write_files(self.path, {FILE_NAME: to_json(report), **files}, self._own_files() - set(report.files))
+        return report

@@ -1,0 +1,80 @@
+"""Reading consent files. Whatever is unclear in one stops the run."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from attrs import frozen
+
+from engage_fw.errors import ConfigError
+from engage_fw.limits import LONGEST_S
+from engage_fw.privacy.people import Person, Region
+from engage_fw.records import Span
+from engage_fw.structuring import read_toml, structured
+
+FORMAT_VERSION = 1
+TIME = r"(\d+(?::[0-5]\d){0,2}(?:\.\d+)?)"
+
+
+@frozen
+class _File:
+    version: int = FORMAT_VERSION
+    person: tuple[Any, ...] = ()
+
+
+@frozen
+class _Entry:
+    name: str | None = None
+    photos: tuple[Path, ...] = ()
+    region: Any = None
+    times: tuple[str, ...] = ()
+
+
+def parse_region(value: Any, where: str) -> Region:
+    if isinstance(value, Region):
+        return value
+    try:
+        parts = value.split(",") if isinstance(value, str) else list(value)
+        if len(parts) != 4:
+            raise ValueError(f"it has {len(parts)} values")
+        return Region(*parts)
+    except (ValueError, TypeError) as error:
+        raise ConfigError(f"{where}: a region is X,Y,W,H as fractions of the frame, like 0,0,0.25,0.5; {error}") from error
+
+
+def parse_name(name: str, where: str) -> str:
+    if not any(character.isalnum() for character in name):
+        raise ConfigError(f"{where}: the name is empty")
+    return name
+
+
+def seconds_of(time: str) -> float:
+    """`90`, `1:30` or `0:01:30`."""
+    return float(sum(float(part) * 60**power for power, part in enumerate(time.split(":")[::-1])))
+
+
+def _parse_times(text: str, where: str) -> Span:
+    if found := re.fullmatch(rf"\s*{TIME}\s*[-\u2013]\s*{TIME}?\s*", text):
+        start, end = seconds_of(found[1]), seconds_of(found[2]) if found[2] else LONGEST_S
+        if start < end:
+            return Span(start, end)
+    raise ConfigError(f'{where}: times go like "2:30-10:00" or "1:05:00-", not {text!r}')
+
+
+def read_consent(path: Path) -> tuple[Person, ...]:
+    file = structured(_File, read_toml(path), str(path))
+    if file.version != FORMAT_VERSION:
+        raise ConfigError(f"{path} has version {file.version}; this engage reads version {FORMAT_VERSION}")
+    people = []
+    for number, table in enumerate(file.person, 1):
+        label = f"person {number} of {path}"
+        entry = structured(_Entry, table, label)
+        if entry.name is None and entry.region is None and not entry.photos:
+            raise ConfigError(f"{label} has no name, photos or region")
+        if "times" in table and not entry.times:
+            raise ConfigError(f"{label}: times is empty; leave it out to mean the whole recording")
+        name = None if entry.name is None else parse_name(entry.name, label)
+        region = None if entry.region is None else parse_region(entry.region, label)
+        times = tuple(_parse_times(text, label) for text in entry.times)
+        people.append(Person(label, name, entry.photos, region, times))
+    return tuple(people)

@@ -1,0 +1,73 @@
+"""The rules of one run: the deployment's policy, tightened by the user's settings."""
+
+import os
+from pathlib import Path
+
+from attrs import frozen
+
+from engage_fw.errors import ConfigError
+from engage_fw.privacy.consent import parse_name, parse_region, read_consent
+from engage_fw.privacy.people import Person
+from engage_fw.privacy.profiles import PROFILES, Profile, strictest
+from engage_fw.settings import Settings
+from engage_fw.structuring import read_toml, structured
+
+SYSTEM_POLICY = Path(r"C:\ProgramData\engage\policy.toml" if os.name == "nt" else "/etc/engage/policy.toml")
+
+
+@frozen
+class Policy:
+    privacy_profile: tuple[str, ...] = ()
+    opt_out: tuple[Path, ...] = ()
+    opt_in: tuple[Path, ...] = ()
+
+
+@frozen
+class Rules:
+    profile: Profile = PROFILES["standard"]
+    opted_out: tuple[Person, ...] = ()
+    opt_in_lists: tuple[tuple[Person, ...], ...] = ()  # a face must be on every one
+
+    @property
+    def people(self) -> list[Person]:
+        return [*self.opted_out, *(person for people in self.opt_in_lists for person in people)]
+
+    @property
+    def methods(self) -> set[str]:
+        return {method for person in self.people for method in person.methods}
+
+
+def policies() -> list[Policy]:
+    """The machine's policy and the one in ENGAGE_POLICY. Both apply, so neither can lift the other."""
+    paths = [Path(named)] if (named := os.environ.get("ENGAGE_POLICY")) else []
+    try:
+        SYSTEM_POLICY.lstat()
+        paths.append(SYSTEM_POLICY)
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        raise ConfigError(f"cannot read {SYSTEM_POLICY}: {error.strerror}") from error
+    return [structured(Policy, read_toml(path), str(path)) for path in paths]
+
+
+def _flagged(settings: Settings) -> list[Person]:
+    people = []
+    for number, name in enumerate(settings.exclude_name, 1):
+        label = f"--exclude-name number {number}"
+        people.append(Person(label, name=parse_name(name, label)))
+    for number, photo in enumerate(settings.exclude_photo, 1):
+        people.append(Person(f"--exclude-photo number {number}", photos=(photo,)))
+    for number, region in enumerate(settings.exclude_region, 1):
+        label = f"--exclude-region number {number}"
+        people.append(Person(label, region=parse_region(region, label)))
+    return people
+
+
+def load_rules(settings: Settings) -> Rules:
+    sources = [*policies(), Policy((settings.privacy_profile,), settings.opt_out, settings.opt_in)]
+    profile = strictest(name for source in sources for name in source.privacy_profile)
+    if settings.per_face and profile.fewest_people > 1:
+        raise ConfigError(f"privacy profile {profile.name} forbids per-face results")
+    listed = [person for source in sources for path in source.opt_out for person in read_consent(path)]
+    opt_in_lists = tuple(read_consent(path) for source in sources for path in source.opt_in)
+    return Rules(profile, (*listed, *_flagged(settings)), opt_in_lists)

@@ -1,0 +1,79 @@
+"""The settings of a run: flags beat the config file, which beats the defaults."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from attrs import field, frozen
+
+from engage_fw.plugin import Context
+from engage_fw.records import number
+from engage_fw.structuring import built, read_toml, structured_fields
+
+DEFAULT_FILE = Path("engage.toml")
+# A flag adds to the file's exclusions: replacing them would let someone back in.
+ACCUMULATING = ("exclude_photo", "exclude_name", "exclude_region", "opt_out", "opt_in", "privacy")
+
+
+@frozen(kw_only=True)
+class Settings:
+    """Each field is a flag of `engage analyze`, a key of `engage.toml` and a keyword of `analyze`.
+
+    A stage at None takes its default plugin.
+    """
+
+    frames_per_minute: float = number(0.1, 3600, default=12)
+    interval: float = number(1, 86_400, default=60)
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    per_face: bool = False
+
+    frame: str | None = None
+    face: str | None = None
+    track: str | None = None
+    landmarks: str | None = None
+    head_pose: str | None = None
+    attention: str | None = None
+    emotion: str | None = None
+    yawn: str | None = None
+    audio: str | None = None
+    tone: str | None = None
+    fusion: str | None = None
+    privacy: tuple[str, ...] = ()
+    plugin: tuple[str, ...] = ()
+    report: tuple[str, ...] = ()
+    plugins: dict[str, dict[str, Any]] = field(factory=dict)
+
+    privacy_profile: str = "standard"
+    exclude_photo: tuple[Path, ...] = ()
+    exclude_name: tuple[str, ...] = field(default=(), repr=False)
+    exclude_region: tuple[Any, ...] = ()
+    opt_out: tuple[Path, ...] = ()
+    opt_in: tuple[Path, ...] = ()
+
+    def chosen(self, stage: str) -> tuple[str, ...]:
+        """The names that the user gave for a stage, `none` included."""
+        value = getattr(self, "plugin" if stage == "extra" else stage)
+        return (value,) if isinstance(value, str) else tuple(dict.fromkeys(value or ()))
+
+    @property
+    def context(self) -> Context:
+        return Context(self.device, self.frames_per_minute, self.interval)
+
+
+def load_settings(config: str | Path | None, overrides: Mapping[str, Any]) -> Settings:
+    """Without `config`, `engage.toml` in the working folder is read if it is there."""
+    path = Path(config) if config else DEFAULT_FILE
+    values = structured_fields(Settings, read_toml(path), str(path)) if config or path.exists() else {}
+    built(Settings, values, str(path))
+    given = {key: value for key, value in overrides.items() if value is not None}
+    for key, value in structured_fields(Settings, given, "settings").items():
+        if key == "plugins":
+            tables = values.get(key, {})
+            values[key] = {name: _spelt_alike(tables.get(name, {})) | _spelt_alike(value.get(name, {})) for name in tables | value}
+        else:
+            values[key] = values.get(key, ()) + value if key in ACCUMULATING else value
+    return built(Settings, values, "settings")
+
+
+def _spelt_alike(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {key.replace("-", "_"): value for key, value in options.items()}

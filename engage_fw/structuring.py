@@ -1,0 +1,125 @@
+"""From what users write, in TOML or on the command line, to checked attrs records."""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar, get_args, get_origin
+
+import attrs
+import cattrs
+import tomli
+
+from engage_fw.errors import ConfigError, unknown
+
+Record = TypeVar("Record")
+LARGEST_FILE = 10_000_000
+
+
+class Written(str):
+    """Text from a file. Read as a path, it is relative to that file."""
+
+    folder: Path
+
+
+def _located(value: Any, folder: Path) -> Any:
+    if isinstance(value, dict):
+        return {key: _located(each, folder) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_located(each, folder) for each in value]
+    if isinstance(value, str):
+        value = Written(value)
+        value.folder = folder
+    return value
+
+
+def read_text(path: Path, largest: int = LARGEST_FILE) -> str:
+    try:
+        if path.stat().st_size > largest:
+            raise ConfigError(f"{path} is over the limit of {largest // 1_000_000} MB")
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise ConfigError(f"cannot read {path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise ConfigError(f"{path} is not UTF-8 text; save it as UTF-8") from error
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return dict(_located(tomli.loads(read_text(path)), path.absolute().parent))
+    except tomli.TOMLDecodeError as error:
+        hint = "; put Windows paths in single quotes" if "\\" in str(error) or "hex" in str(error) else ""
+        raise ConfigError(f"{path} is not valid TOML: {error}{hint}") from error
+
+
+def _boolean(value: Any, _: type) -> bool:
+    if str(value).lower() not in ("true", "false"):
+        raise ValueError(f"must be true or false, not {value!r}")
+    return str(value).lower() == "true"
+
+
+def _number(value: Any, kind: type) -> Any:
+    try:
+        number = float(str(value))
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number) or kind(number) != number:
+        raise ValueError(f"must be a {'whole ' * (kind is int)}number, not {value!r}")
+    return kind(number)
+
+
+def _text(value: Any, _: type) -> str:
+    if not isinstance(value, str):
+        raise ValueError(f"must be text in quotes, not {value!r}")
+    return str(value)
+
+
+def _path(value: Any, _: type) -> Path:
+    path = value if isinstance(value, Path) else Path(_text(value, str))
+    return getattr(value, "folder", Path()) / path.expanduser()
+
+
+def _several(value: Any, kind: Any) -> tuple[Any, ...]:
+    """A lone value stands for a list of one."""
+    values = value if isinstance(value, list | tuple) else [value]
+    return tuple(converter.structure(each, get_args(kind)[0]) for each in values)
+
+
+converter = cattrs.Converter(detailed_validation=False)
+converter.register_structure_hook(bool, _boolean)
+converter.register_structure_hook(int, _number)
+converter.register_structure_hook(float, _number)
+converter.register_structure_hook(str, _text)
+converter.register_structure_hook(Path, _path)
+converter.register_structure_hook_func(lambda kind: get_origin(kind) is tuple and ... in get_args(kind), _several)
+
+
+def structured_fields(kind: type, values: Any, where: str) -> dict[str, Any]:
+    """Convert a table's values to the types of an attrs class. Keys may have - for _."""
+    if not isinstance(values, Mapping):
+        raise ConfigError(f"{where} must be a table of keys and values")
+    fields, converted = attrs.fields_dict(attrs.resolve_types(kind)), {}
+    for written, value in values.items():
+        key = written.replace("-", "_")
+        if key not in fields:
+            raise ConfigError(f"{where}: {unknown('key', written, fields)}")
+        if key in converted:
+            raise ConfigError(f"{where}: {key} is given twice")
+        try:
+            converted[key] = converter.structure(value, fields[key].type or Any)
+        except (ValueError, TypeError, AttributeError, cattrs.errors.CattrsError) as error:
+            raise ConfigError(f"{where}: {key} {error}") from error
+        except Exception as error:  # cattrs raises a bare one for a value outside a Literal
+            choices = ", ".join(map(str, get_args(fields[key].type)))
+            raise ConfigError(f"{where}: {key} must be one of {choices}, not {value!r}") from error
+    return converted
+
+
+def built(kind: type[Record], fields: Mapping[str, Any], where: str) -> Record:
+    try:
+        return kind(**fields)
+    except (ValueError, TypeError) as error:
+        raise ConfigError(f"{where}: {error.args[0]}") from error
+
+
+def structured(kind: type[Record], values: Any, where: str) -> Record:
+    return built(kind, structured_fields(kind, values, where), where)

@@ -1,0 +1,45 @@
+"""Square crops of faces. A transform is a 2x3 matrix from picture to crop pixels."""
+
+import math
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+
+
+def box_transform(box: ArrayLike, margin: float, size: int, degrees: float = 0.0) -> Array:
+    """Frame an (x, y, w, h) box in a square `margin` times its longer side.
+
+    Positive `degrees` turn the content anticlockwise.
+    """
+    x, y, w, h = np.asarray(box, float)
+    centre = (x + w / 2, y + h / 2)
+    transform = cv2.getRotationMatrix2D(centre, degrees, size / (margin * max(w, h)))
+    transform[:, 2] += (size - 1) / 2 - np.array(centre)
+    return transform
+
+
+def fitted_transform(points: ArrayLike, targets: ArrayLike) -> Array:
+    """The turn, scale and shift that bring `points` closest to `targets`."""
+    source, target = (np.asarray(each, float) @ [1, 1j] for each in (points, targets))
+    spread = source - source.mean()
+    turn = np.vdot(spread, target - target.mean()) / max(np.vdot(spread, spread).real, 1e-6)
+    shift = target.mean() - turn * source.mean()
+    return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+
+
+def moved(points: ArrayLike, transform: Array) -> Array:
+    return np.asarray(np.asarray(points) @ transform[:, :2].T + transform[:, 2])
+
+
+def warp(pixels: Array, transform: Array, size: int, border: int = cv2.BORDER_REPLICATE) -> Array:
+    # warpAffine does not filter, so a large face is sampled finely and then averaged down.
+    scale = max(math.hypot(transform[0, 0], transform[0, 1]), 1e-3)
+    fineness = min(max(round(1 / scale + 0.2), 1), 4)
+    fine = transform * fineness
+    fine[:, 2] += (fineness - 1) / 2
+    crop = cv2.warpAffine(pixels, fine, (size * fineness,) * 2, borderMode=border)
+    return cv2.resize(crop, (size, size), interpolation=cv2.INTER_AREA)

@@ -1,0 +1,1 @@
+"""Speech, applause, laughter and pauses with DenseNet-121."""

@@ -1,0 +1,73 @@
+"""Loading and feeding the built-in networks."""
+
+import pickle
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+from torch import Tensor, nn
+from torch.nn.utils.fusion import fuse_conv_bn_eval
+
+from engage_fw import ConfigError
+from engage_plugins.crops import Array
+
+Network = TypeVar("Network", bound=nn.Module)
+CHUNK_PIXELS = 120_000
+
+
+def pick_device(name: str) -> torch.device:
+    present = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available}
+    if name == "auto":
+        name = next((device for device, is_present in present.items() if is_present()), "cpu")
+    elif name != "cpu" and not present[name]():
+        raise ConfigError(f"torch finds no {name} device here; use --device cpu")
+    return torch.device(name)
+
+
+def read_weights(path: Path) -> dict[str, Tensor]:
+    """A safetensors file, or a torch checkpoint that holds nothing but tensors."""
+    try:
+        if path.suffix == ".safetensors":
+            return load_file(path)
+        return dict(torch.load(path, map_location="cpu", weights_only=True))
+    except (SafetensorError, pickle.UnpicklingError, RuntimeError, EOFError, TypeError) as error:
+        raise ConfigError(f"{path} is not a file of weights") from error
+
+
+def ready(network: Network, weights: Mapping[str, Tensor], device: str) -> Network:
+    """Load every tensor, fold the batch norms and move to the device."""
+    try:
+        network.load_state_dict(weights)
+    except RuntimeError as error:
+        raise ConfigError(f"the weights do not fit {type(network).__name__}") from error
+    network.eval().requires_grad_(False)
+    # In all these networks a norm registered right after a convolution is also applied to it.
+    for parent in list(network.modules()):
+        for (conv_name, conv), (norm_name, norm) in pairwise(list(parent.named_children())):
+            if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
+                setattr(parent, conv_name, fuse_conv_bn_eval(conv, norm))
+                setattr(parent, norm_name, nn.Identity())
+    network.to(pick_device(device), memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return network
+
+
+def device_of(network: nn.Module) -> torch.device:
+    return next(network.parameters()).device
+
+
+def as_batch(pictures: Sequence[Array], network: nn.Module) -> Tensor:
+    """Equally sized H x W (x C) pictures as N x C x H x W floats on the network's device."""
+    stacked = torch.from_numpy(np.stack([np.atleast_3d(picture) for picture in pictures]))
+    return stacked.to(device_of(network)).permute(0, 3, 1, 2).float()
+
+
+def in_chunks(pictures: Sequence[Array], network: nn.Module) -> Iterator[Tensor]:
+    """As batches small enough for the processor's cache, which also bounds memory."""
+    count = max(1, CHUNK_PIXELS // pictures[0].shape[0] ** 2) if pictures else 1
+    for start in range(0, len(pictures), count):
+        yield as_batch(pictures[start : start + count], network)

@@ -1,0 +1,1 @@
+"""Action units and emotion with JAA-Net."""

@@ -1,0 +1,143 @@
+"""RetinaFace (Deng et al., 2020) on a quarter-width MobileNet."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+PRIOR_SIZES = {8: (16, 32), 16: (64, 128), 32: (256, 512)}  # by stride
+CENTRE_VARIANCE, SIZE_VARIANCE = 0.1, 0.2
+PYRAMID_WIDTH = 64
+BGR_MEAN = (104.0, 117.0, 123.0)
+
+
+def _conv(source: int, width: int, kernel: int, stride: int = 1, groups: int = 1) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Conv2d(source, width, kernel, stride, kernel // 2, groups=groups, bias=False),
+        nn.BatchNorm2d(width),
+        nn.LeakyReLU(0.1, inplace=True),
+    )
+
+
+def _separable(widths: list[int], strides: list[int]) -> list[nn.Sequential]:
+    return [
+        _conv(source, source, 3, stride, groups=source) + _conv(source, width, 1)
+        for (source, width), stride in zip(pairwise(widths), strides, strict=True)
+    ]
+
+
+class Context(nn.Module):
+    """Looks at 3, 5 and 7 cells around each position."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        half, quarter = PYRAMID_WIDTH // 2, PYRAMID_WIDTH // 4
+        self.near = _conv(PYRAMID_WIDTH, half, 3)[:2]
+        self.narrow = _conv(PYRAMID_WIDTH, quarter, 3)
+        self.middle = _conv(quarter, quarter, 3)[:2]
+        self.widen = _conv(quarter, quarter, 3)
+        self.far = _conv(quarter, quarter, 3)[:2]
+
+    def forward(self, features: Tensor) -> Tensor:
+        narrow = self.narrow(features)
+        views = self.near(features), self.middle(narrow), self.far(self.widen(narrow))
+        return torch.cat(views, 1).relu()
+
+
+class RetinaFace(nn.Module):
+    mean: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.tensor(BGR_MEAN).view(3, 1, 1), persistent=False)
+        first = _separable([8, 16, 32, 32, 64, 64], [1, 2, 1, 2, 1])
+        self.stages = nn.ModuleList(
+            [
+                nn.Sequential(_conv(3, 8, 3, 2), *first),
+                nn.Sequential(*_separable([64] + [128] * 6, [2] + [1] * 5)),
+                nn.Sequential(*_separable([128, 256, 256], [2, 1])),
+            ]
+        )
+        self.laterals = nn.ModuleList(_conv(width, PYRAMID_WIDTH, 1) for width in (64, 128, 256))
+        self.merges = nn.ModuleList(_conv(PYRAMID_WIDTH, PYRAMID_WIDTH, 3) for _ in range(2))
+        self.contexts = nn.ModuleList(Context() for _ in PRIOR_SIZES)
+        self.scores, self.boxes, self.points = (
+            nn.ModuleList(nn.Conv2d(PYRAMID_WIDTH, 2 * values, 1) for _ in PRIOR_SIZES)
+            for values in (2, 4, 10)
+        )
+
+    def features(self, rgb: Tensor) -> list[Tensor]:
+        """The backbone's three feature maps, then the pyramid's three."""
+        features, backbone = rgb.flip(1) - self.mean, []
+        for stage in self.stages:
+            features = stage(features)
+            backbone.append(features)
+        levels = [lateral(each) for lateral, each in zip(self.laterals, backbone, strict=True)]
+        for level in (1, 0):
+            coarser = F.interpolate(levels[level + 1], levels[level].shape[2:])
+            levels[level] = self.merges[level](levels[level] + coarser)
+        return backbone + [look(each) for look, each in zip(self.contexts, levels, strict=True)]
+
+    def predict(self, features: list[Tensor]) -> tuple[Tensor, Tensor, Tensor]:
+        """For each prior: the logit of a face, box offsets and offsets of the five points."""
+
+        def per_prior(heads: nn.ModuleList, values: int) -> Tensor:
+            maps = (head(each) for head, each in zip(heads, features[3:], strict=True))
+            return torch.cat([m.permute(0, 2, 3, 1).reshape(len(m), -1, values) for m in maps], 1)
+
+        scores = per_prior(self.scores, 2)
+        return scores[..., 1] - scores[..., 0], per_prior(self.boxes, 4), per_prior(self.points, 10)
+
+    def forward(self, rgb: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """`rgb` is N x 3 x H x W in 0..255."""
+        return self.predict(self.features(rgb))
+
+
+@lru_cache(maxsize=8)
+def priors(height: int, width: int) -> Tensor:
+    """Centre x, centre y and side of every prior, in the order of the network's outputs."""
+    levels = []
+    for stride, sizes in PRIOR_SIZES.items():
+        rows, columns = (torch.arange(0, side, stride) + stride / 2 for side in (height, width))
+        levels.append(torch.cartesian_prod(rows, columns, torch.tensor(sizes).float()))
+    return torch.cat(levels)[:, [1, 0, 2]]
+
+
+def decode(prior: Tensor, boxes: Tensor, points: Tensor) -> tuple[Tensor, Tensor]:
+    """Offsets to pixels: N x (x, y, w, h) and N x 5 x (x, y)."""
+    centre, side = prior[:, :2], prior[:, 2:]
+    size = side * (boxes[:, 2:] * SIZE_VARIANCE).exp()
+    corner = centre + boxes[:, :2] * CENTRE_VARIANCE * side - size / 2
+    located = centre[:, None] + points.view(-1, 5, 2) * CENTRE_VARIANCE * side[:, None]
+    return torch.cat([corner, size], 1), located
+
+
+_NUMBERED = {"body.stage": "stages", "fpn.output": "laterals", "fpn.merge": "merges", "ssh": "contexts"}
+_RENAMED = {
+    "conv3X3": "near",
+    "conv5X5_1": "narrow",
+    "conv5X5_2": "middle",
+    "conv7X7_2": "widen",
+    "conv7x7_3": "far",
+    "ClassHead": "scores",
+    "BboxHead": "boxes",
+    "LandmarkHead": "points",
+    ".conv1x1": "",
+}
+
+
+def from_published(state: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """Rename the tensors of biubug6/Pytorch_Retinaface's MobileNet checkpoint."""
+
+    def rename(key: str) -> str:
+        key = key.removeprefix("module.")
+        key = re.sub(
+            rf"^({'|'.join(_NUMBERED)})(\d)", lambda m: f"{_NUMBERED[m[1]]}.{int(m[2]) - 1}", key
+        )
+        return re.sub("|".join(map(re.escape, _RENAMED)), lambda m: _RENAMED[m[0]], key)
+
+    return {rename(key): tensor for key, tensor in state.items()}

@@ -1,0 +1,67 @@
+"""How a face's place looks. Colours and surroundings only: no template that could identify anyone."""
+
+import cv2
+import numpy as np
+from attrs import frozen
+
+from engage_fw import Box, Frame
+from engage_plugins.crops import Array
+
+FARTHEST_MOVE, LARGEST_ZOOM = 1.0, 1.5  # between two sightings, in heights of the face
+COLOUR_LIMIT = 60.0
+BACKGROUND_LIMIT, CHANGED_CELL = 0.45, 25
+PICTURE_CHANGE = 0.07  # of a face's own contrast: coding noise stays below, breathing goes above
+
+
+def _thumbnail(frame: Frame, box: Box, side: int) -> Array:
+    part = frame.pixels[box.slices]
+    if not part.size:
+        return np.zeros((side, side, 3), np.uint8)
+    step = max(1, min(part.shape[:2]) // (side * 4))
+    return cv2.resize(part[::step, ::step], (side, side), interpolation=cv2.INTER_AREA)
+
+
+def _colours(frame: Frame, box: Box) -> Array:
+    """Quantiles of lightness and, weighing more, of hue."""
+    lab = cv2.cvtColor(_thumbnail(frame, box, 16), cv2.COLOR_RGB2LAB).reshape(-1, 3)
+    return np.sort(lab, axis=0)[12::25] * np.array([1.0, 4.0, 4.0])
+
+
+def _place(box: Box) -> Box:
+    return box.grown(sides=0.8, above=0.2, below=0.4)
+
+
+@frozen(eq=False)
+class Look:
+    box: Box
+    colours: Array
+    surroundings: Array
+
+    @classmethod
+    def of(cls, frame: Frame, box: Box) -> "Look":
+        return cls(box, _colours(frame, box), _thumbnail(frame, _place(box), 16))
+
+    def move_to(self, box: Box) -> float:
+        """How far away a box is; 1 or more is too far to be the same head."""
+        height = max(self.box.h, 1)
+        shift = np.hypot(*np.subtract(box.centre, self.box.centre)) / height / FARTHEST_MOVE
+        return float(max(shift, abs(np.log(max(box.h, 1) / height)) / np.log(LARGEST_ZOOM)))
+
+    def is_like(self, later: "Look", frame: Frame) -> bool:
+        change = cv2.absdiff(self.surroundings, _thumbnail(frame, _place(self.box), 16)).max(2)
+        beside_the_head = change[:10, [0, 1, 14, 15]]
+        recoloured = np.abs(self.colours - later.colours).mean(0).sum() > COLOUR_LIMIT
+        return not recoloured and bool((beside_the_head > CHANGED_CELL).mean() < BACKGROUND_LIMIT)
+
+
+def pattern(frame: Frame, box: Box) -> Array:
+    """The pixels in a box, free of the exposure, which a camera adjusts on a portrait too."""
+    grey = _thumbnail(frame, box, 32).mean(2, dtype=np.float32)
+    return np.asarray((grey - grey.mean()) / (grey.std() + 8))
+
+
+def has_moved(before: Array, after: Array) -> bool:
+    change = np.abs(after - before)
+    # A blink or a word changes one small part a lot, and the whole hardly at all.
+    busiest_part = cv2.blur(change, (5, 5)).max()
+    return bool(change.mean() > PICTURE_CHANGE or busiest_part > 4 * PICTURE_CHANGE)

@@ -1,0 +1,46 @@
+"""The name captions of tiles, as pixels. When one changes, the tile has a new owner."""
+
+import cv2
+import numpy as np
+from attrs import define
+
+from engage_fw import Box, Frame
+from engage_plugins.crops import Array
+
+STROKE_CONTRAST = 80
+SAME_INK = 0.75  # correlation; two names in the same font reach about 0.4
+
+
+def ink(frame: Frame, box: Box) -> Array:
+    """Thin, bright strokes, whatever moves behind them."""
+    green = frame.pixels[(*box.slices, 1)]
+    if not green.size:
+        return np.zeros((1, 1), np.uint8)
+    return cv2.morphologyEx(np.ascontiguousarray(green), cv2.MORPH_TOPHAT, np.ones((7, 7), np.uint8))
+
+
+def same_ink(before: Array, after: Array, least: float = SAME_INK) -> bool:
+    if before.shape != after.shape or not after.any():
+        return False
+    return bool(cv2.matchTemplate(before, after, cv2.TM_CCOEFF_NORMED)[0, 0] > least)
+
+
+@define(eq=False)
+class Caption:
+    box: Box
+    strokes: Array
+    is_overlay: bool = False  # seen twice without moving a pixel, unlike print on a shirt
+
+    def is_in(self, frame: Frame) -> bool:
+        return same_ink(self.strokes, ink(frame, self.box))
+
+
+def captions_below(frame: Frame, face: Box) -> list[Caption]:
+    """Lines of bright text where platforms put a name: under the face, and from its left."""
+    x, y = face.centre
+    left, top = max(0, round(x - 2.8 * face.h)), max(0, round(y))
+    area = Box(left, top, max(1, round(x + 0.7 * face.h) - left), round(2 * face.h))
+    strokes = (ink(frame, area) > STROKE_CONTRAST).view(np.uint8)
+    lines = cv2.morphologyEx(strokes, cv2.MORPH_CLOSE, np.ones((1, 15), np.uint8))
+    boxes = [Box(left + dx, top + dy, w, h) for dx, dy, w, h in map(cv2.boundingRect, cv2.findContours(lines, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]) if 6 <= h <= 48 and w >= 2.5 * h]
+    return [Caption(box, ink(frame, box)) for box in boxes[:8]]

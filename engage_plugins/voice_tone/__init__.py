@@ -1,0 +1,1 @@
+"""Calm against neutral speech with a small perceptron."""
