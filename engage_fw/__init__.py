@@ -5,6 +5,7 @@ from engage_fw.errors import ConfigError, EngageError, MediaError, PluginError, 
 from engage_fw.events import AudioEventFound, Event, FrameAnalyzed, Progress, RunFinished, RunStarted
 from engage_fw.model_files import ModelFile, model_folder
 from engage_fw.plugin import API_VERSION, Context, Plugin, hookimpl, option
+from engage_fw.privacy.names import is_name
 from engage_fw.privacy.people import Person, Region
 from engage_fw.records import (
     AUDIO_LABELS,
@@ -25,8 +26,8 @@ from engage_fw.records import (
     Tone,
     clock,
 )
-from engage_fw.report import Interval, Moment, Observations, Report, Timeline
+from engage_fw.report import Band, Interval, Labelled, Moment, Observations, Report, Timeline
 from engage_fw.spans import joined
 from engage_fw.tables import csv_text, face_table
 
-__all__ = ["ModelFile", "model_folder", "API_VERSION", "AUDIO_LABELS", "AudioEvent", "AudioEventFound", "Box", "Clip", "ConfigError", "Context", "Detection", "EMOTIONS", "EngageError", "Event", "Expression", "Face", "FaceRecord", "Frame", "FrameAnalyzed", "FrameRecord", "HeadPose", "Interval", "MediaError", "Moment", "Observations", "Person", "Plugin", "PluginError", "PrivacyError", "Progress", "Recording", "Region", "Report", "RunFinished", "RunStarted", "SAMPLE_RATE", "Span", "Timeline", "Tone", "analyze", "analyze_pictures", "clock", "csv_text", "face_table", "hookimpl", "joined", "load_report", "option"]
+__all__ = ["is_name", "Band", "Labelled", "ModelFile", "model_folder", "API_VERSION", "AUDIO_LABELS", "AudioEvent", "AudioEventFound", "Box", "Clip", "ConfigError", "Context", "Detection", "EMOTIONS", "EngageError", "Event", "Expression", "Face", "FaceRecord", "Frame", "FrameAnalyzed", "FrameRecord", "HeadPose", "Interval", "MediaError", "Moment", "Observations", "Person", "Plugin", "PluginError", "PrivacyError", "Progress", "Recording", "Region", "Report", "RunFinished", "RunStarted", "SAMPLE_RATE", "Span", "Timeline", "Tone", "analyze", "analyze_pictures", "clock", "csv_text", "face_table", "hookimpl", "joined", "load_report", "option"]

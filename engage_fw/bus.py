@@ -21,6 +21,7 @@ from engage_fw.stages import STAGES
 
 STAGE_OF_HOOK = {hook: stage.name for stage in STAGES.values() for hook in stage.hooks}
 HOOKS = (*STAGE_OF_HOOK, "on_event")
+LOADING = "loading"
 
 
 class Bus:
@@ -80,7 +81,7 @@ class Bus:
             raise PluginError(f"{pick} must implement {' or '.join(wanted)}")
 
     @contextmanager
-    def _blaming(self, pick: Pick, time_s: float | None = None) -> Iterator[None]:
+    def _blaming(self, pick: Pick, time_s: float | None = None, account: str | None = None) -> Iterator[None]:
         started = time.perf_counter()
         try:
             yield
@@ -90,15 +91,21 @@ class Bus:
                 raise type(error)(f"{pick}{when}: {error}") from error
             raise PluginError(f"{pick} failed{when}: {type(error).__name__}: {error}") from error
         finally:
-            self.timings[pick.name] += time.perf_counter() - started
+            self.timings[account or pick.name] += time.perf_counter() - started
+
+    def check(self, stages: Collection[str] = STAGES) -> None:
+        for pick in self.picks:
+            if pick.stage in stages:
+                with self._blaming(pick, account=LOADING):
+                    self._plugin(pick).check()
 
     def load(self, stages: Collection[str] = STAGES) -> None:
+        self.check(stages)
         for pick in self.picks:
             plugin = self._plugin(pick)
             if pick.stage in stages and id(plugin) not in self._loaded:
                 self._loaded.add(id(plugin))
-                with self._blaming(pick):
-                    plugin.check()
+                with self._blaming(pick, account=LOADING):
                     plugin.load()
 
     def serving(self, hook: str) -> list[Pick]:

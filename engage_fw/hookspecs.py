@@ -24,7 +24,7 @@ if TYPE_CHECKING:
         HeadPose,
         Recording,
     )
-    from engage_fw.report import Observations, Report, Timeline
+    from engage_fw.report import Band, Observations, Report, Timeline
 
 hookspec = pluggy.HookspecMarker("engage")
 
@@ -357,6 +357,19 @@ def summarize(observations: Observations) -> Any:
         @hookimpl
         def summarize(self, observations):
             return max((len(frame.counted) for frame in observations.frames), default=None)
+    ```
+    """
+
+
+@hookspec
+def draw_bands() -> Sequence[Band]:
+    """Optional, after `summarize`: rows to add to the page's timeline and table.
+
+    ```python
+    class Agenda(Plugin):
+        @hookimpl
+        def draw_bands(self):
+            return [Band("Agenda", [Labelled(0, 600, "talk"), Labelled(600, 900, "questions")])]
     ```
     """
 

@@ -18,7 +18,6 @@ from engage_fw.report import Report
 from engage_fw.report_file import FILE_NAME, load_report, to_json
 
 STAGING_PREFIX = ".engage-staging-"
-USUAL_FILES = (FILE_NAME, "timeline.csv", "report.html")
 
 
 @contextmanager
@@ -64,38 +63,48 @@ def check_writable(folder: Path) -> None:
         raise EngageError(f"cannot write to {folder}: permission denied")
 
 
-class OutputFolder:
-    """`report.json` lists the files of its run. Only those are ever replaced or removed."""
+def rendered(report: Report, frames: Sequence[FrameRecord] | None, bus: Bus) -> dict[str, bytes]:
+    """The files of all picked report plugins."""
+    files: dict[str, bytes] = {}
+    for pick in bus.serving("render_report"):
+        for name, content in bus.call(pick, "render_report", report=report, frames=frames).items():
+            if name.lower() in map(str.lower, (FILE_NAME, *files)):
+                raise PluginError(f"{pick} writes {name}, which another part of the run writes too")
+            files[name] = content
+    return files
 
-    def __init__(self, path: Path) -> None:
+
+class OutputFolder:
+    """`report.json` lists the files that belong to it. Only those are ever replaced or removed."""
+
+    def __init__(self, path: Path, expected: Collection[str] = ()) -> None:
         check_writable(path)
         self.path = path
-        self._refuse_to_replace(USUAL_FILES)
+        self._refuse_to_replace(expected, self._own_files(self._earlier()))
 
-    def _own_files(self) -> set[str]:
-        if not (self.path / FILE_NAME).exists():
-            return set()
+    def _earlier(self) -> Report | None:
         try:
-            listed = load_report(self.path).files
+            return load_report(self.path) if os.path.lexists(self.path / FILE_NAME) else None
         except EngageError as error:
             raise ConfigError(f"{error}, and would be replaced; move it or choose another folder") from error
-        return {FILE_NAME, *(name for name in listed if Path(name).name == name)}
 
-    def _refuse_to_replace(self, names: Collection[str]) -> None:
-        for name in sorted(set(names) - self._own_files()):
-            if os.path.lexists(self.path / name):
+    def _own_files(self, earlier: Report | None) -> list[str]:
+        listed = earlier.files if earlier else ()
+        return [name for name in listed if Path(name).name == name and (self.path / name).is_file()]
+
+    def _refuse_to_replace(self, names: Collection[str], own: Collection[str]) -> None:
+        for name in names:
+            if name not in own and os.path.lexists(self.path / name):
                 raise ConfigError(f"{self.path / name} is not from an earlier analysis, and would be replaced; move it or choose another folder")
 
-    def publish(self, report: Report, frames: Sequence[FrameRecord] | None, bus: Bus) -> Report:
-        files: dict[str, bytes] = {}
-        for pick in bus.serving("render_report"):
-            for name, content in bus.call(pick, "render_report", report=report, frames=frames).items():
-                if name.lower() in map(str.lower, (FILE_NAME, *files)):
-                    raise PluginError(f"{pick} writes {name}, which another part of the run writes too")
-                files[name] = content
-        report = evolve(report, files=(FILE_NAME, *files))
-        self._refuse_to_replace(files)
+    def publish(self, report: Report, files: Mapping[str, bytes]) -> Report:
+        """Write the report and its files. Those of any other report go; its own earlier ones stay."""
+        earlier = self._earlier()
+        own = self._own_files(earlier)
+        self._refuse_to_replace(files, own)
+        is_same_run = earlier == report and earlier.timings == report.timings
+        report = evolve(report, files=tuple(dict.fromkeys([FILE_NAME, *(own if is_same_run else ()), *files])))
         for leftover in self.path.glob(f"{STAGING_PREFIX}*"):  # of a run that was killed outright
             shutil.rmtree(leftover, ignore_errors=True)
-        write_files(self.path, {FILE_NAME: to_json(report), **files}, self._own_files() - set(report.files))
+        write_files(self.path, {FILE_NAME: to_json(report), **files}, set(own) - set(report.files))
         return report

@@ -15,18 +15,21 @@ from engage_fw.errors import MediaError
 from engage_fw.events import Observer, RunFinished, RunStarted
 from engage_fw.listening import Hearing, listen
 from engage_fw.media.container import Media, probe
-from engage_fw.output import OutputFolder
+from engage_fw.output import OutputFolder, rendered
 from engage_fw.privacy.gate import Gate
-from engage_fw.privacy.rules import load_rules
+from engage_fw.privacy.rules import Policy, load_rules
 from engage_fw.records import FrameRecord, Span
 from engage_fw.report import Gap, Observations, PluginInfo, Report, Timeline
 from engage_fw.selection import select
 from engage_fw.settings import Settings
+from engage_fw.side_files.annotation import SideFiles
 from engage_fw.sources import RecordingFrames
 from engage_fw.spans import joined
 from engage_fw.stages import PICTURE_STAGES, SOUND_STAGES, STAGES
 from engage_fw.tally import tally
 from engage_fw.watching import Watcher
+
+USUAL_FILES = ("timeline.csv", "report.html")
 
 log = structlog.get_logger()
 
@@ -34,15 +37,18 @@ log = structlog.get_logger()
 class Run:
     """Making one refuses whatever cannot work, before the recording is opened."""
 
-    def __init__(self, settings: Settings, observers: Sequence[Observer] = ()) -> None:
-        self.settings, self.rules = settings, load_rules(settings)
+    def __init__(self, settings: Settings, observers: Sequence[Observer] = (), extra_policies: Sequence[Policy] = ()) -> None:
+        self.settings, self.rules = settings, load_rules(settings, extra_policies)
         self.bus = Bus(select(settings, self.rules), settings.context, observers)
         self.gate = Gate(self.rules, self.bus)
         self.stages = {pick.stage for pick in self.bus.picks}
+        self.frames: tuple[FrameRecord, ...] = ()
 
     def analyze(self, path: Path, output: Path | None = None) -> Report:
         started = time.perf_counter()
-        folder = OutputFolder(output) if output else None
+        folder = OutputFolder(output, expected=USUAL_FILES) if output else None
+        unnamed_exclusions = any(map(self.bus.serving, ("exclude_regions", "exclude_tracks")))
+        side_files = SideFiles(self.settings, self.rules, unnamed_exclusions)
         media = probe(path)
         recording, bus = media.recording, self.bus
         watches = recording.has_video and "frame" in self.stages
@@ -57,7 +63,7 @@ class Run:
         if (unseen or hearing.unreadable) and not seen and not hearing.heard:
             raise MediaError(f"{path} is too damaged to decode")
 
-        frames = tuple(self.rules.profile.thinned(seen))
+        frames = self.frames = tuple(self.rules.profile.thinned(seen))
         faces_sought = "face" in self.stages
         intervals = tally(recording.duration_s, self.settings.interval, frames, faces_sought, hearing)
         observations = Observations(recording, frames, hearing.events, hearing.tones, tuple(intervals))
@@ -80,10 +86,12 @@ class Run:
             lowlights=timeline.lowlights,
             unreadable=tuple(gaps),
             extras={p.name: bus.call(p, "summarize", observations=observations) for p in bus.serving("summarize")},
+            bands=tuple(band for bands in bus.ask_all("draw_bands") for band in bands),
             timings={**bus.timings, "total": time.perf_counter() - started},
         )
+        report = side_files.annotate(report)
         if folder:
-            report = folder.publish(report, frames if self.settings.per_face else None, bus)
+            report = folder.publish(report, rendered(report, frames if self.settings.per_face else None, bus))
         log.debug("run finished", timings=report.timings)
         bus.emit(RunFinished(report))
         return report

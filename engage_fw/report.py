@@ -29,18 +29,33 @@ class Interval(Span):
     speech_s: float | None = number(0, default=None)
     pause_s: float | None = number(0, default=None)
     calm_share: float | None = number(0, 1, default=None)
+    chat_messages: int | None = None
 
 
 @frozen
 class Moment(Span):
-    """A highlight or a low, with its reason in figures."""
+    """A highlight or a low, with its reason in figures. The core adds `quote` from a transcript."""
 
     reason: str = field(validator=validators.instance_of(str))
+    quote: str | None = None
 
 
 def _tuple_of(kind: type, **options: Any) -> Any:
     each = validators.deep_iterable(validators.instance_of(kind))
     return field(converter=tuple, validator=each, **options)
+
+
+@frozen
+class Labelled(Span):
+    label: str = field(validator=validators.instance_of(str))
+
+
+@frozen
+class Band:
+    """A plugin's own row on the page's timeline: stretches, coloured by their labels."""
+
+    title: str = field(validator=validators.instance_of(str))
+    spans: tuple[Labelled, ...] = _tuple_of(Labelled)
 
 
 @frozen
@@ -105,6 +120,7 @@ class Report:
     lowlights: tuple[Moment, ...] = ()
     unreadable: tuple[Gap, ...] = ()
     extras: Mapping[str, Any] = field(factory=dict)
+    bands: tuple[Band, ...] = ()
     timings: Mapping[str, float] = field(factory=dict, eq=False)
     files: tuple[str, ...] = field(default=(), eq=False)
 
@@ -118,6 +134,17 @@ class Report:
         ]
         total = sum(weight for _, weight in weighed)
         return sum(value * weight for value, weight in weighed) / total if total else None
+
+    @property
+    def participants(self) -> float | None:
+        """The mean head count of the intervals in which anyone was seen."""
+        seen = [(i.participants, i.frames) for i in self.intervals if i.participants]
+        return sum(people * frames for people, frames in seen) / sum(f for _, f in seen) if seen else None
+
+    @property
+    def applause_count(self) -> int | None:
+        counts = [i.applause_count for i in self.intervals if i.applause_count is not None]
+        return sum(counts) if counts else None
 
     def to_dict(self) -> dict[str, Any]:
         """As in `report.json`."""

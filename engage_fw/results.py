@@ -15,7 +15,7 @@ from engage_fw.errors import PluginError
 from engage_fw.limits import MOST_FRAMES
 from engage_fw.privacy.people import Region
 from engage_fw.records import AudioEvent, Detection, Expression, HeadPose, Recording
-from engage_fw.report import Observations, Timeline
+from engage_fw.report import Band, Observations, Timeline
 
 Check = Callable[..., Any]
 
@@ -126,5 +126,6 @@ CHECKS: dict[str, Check] = {
     "classify_tone": _per_input("clips", _flag),
     "fuse": _timeline,
     "summarize": _json,
+    "draw_bands": _list_of(_instance(Band)),
     "render_report": _files,
 }

@@ -1,5 +1,6 @@
 """The settings of a run: flags beat the config file, which beats the defaults."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
@@ -8,7 +9,7 @@ from attrs import field, frozen
 
 from engage_fw.plugin import Context
 from engage_fw.records import number
-from engage_fw.structuring import built, read_toml, structured_fields
+from engage_fw.structuring import TIME, built, located, read_toml, seconds_of, structured_fields
 
 DEFAULT_FILE = Path("engage.toml")
 # A flag adds to the file's exclusions: replacing them would let someone back in.
@@ -26,6 +27,9 @@ class Settings:
     interval: float = number(1, 86_400, default=60)
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     per_face: bool = False
+    transcript: Path | None = None
+    chat: Path | None = None
+    chat_offset: Any = field(default=0)
 
     frame: str | None = None
     face: str | None = None
@@ -50,6 +54,16 @@ class Settings:
     opt_out: tuple[Path, ...] = ()
     opt_in: tuple[Path, ...] = ()
 
+    @chat_offset.validator
+    def _is_a_time(self, _: object, value: Any) -> None:
+        if not re.fullmatch(f"-?{TIME}", str(value)):
+            raise ValueError(f"chat_offset goes like 90, -1:30 or 14:02:10, not {value!r}")
+
+    @property
+    def chat_offset_s(self) -> float:
+        text = str(self.chat_offset)
+        return -seconds_of(text[1:]) if text.startswith("-") else seconds_of(text)
+
     def chosen(self, stage: str) -> tuple[str, ...]:
         """The names that the user gave for a stage, `none` included."""
         value = getattr(self, "plugin" if stage == "extra" else stage)
@@ -68,7 +82,7 @@ def load_settings(config: str | Path | None, overrides: Mapping[str, Any]) -> Se
     given = {key: value for key, value in overrides.items() if value is not None}
     for key, value in structured_fields(Settings, given, "settings").items():
         if key == "plugins":
-            tables = values.get(key, {})
+            tables, value = values.get(key, {}), located(value, Path.cwd())
             values[key] = {name: _spelt_alike(tables.get(name, {})) | _spelt_alike(value.get(name, {})) for name in tables | value}
         else:
             values[key] = values.get(key, ()) + value if key in ACCUMULATING else value

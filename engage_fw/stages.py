@@ -36,7 +36,7 @@ STAGES = {
         Stage("audio", ("detect_audio_events",), ("densenet",)),
         Stage("tone", ("classify_tone",), ("mlp",), follows="audio", infers=("emotion",)),
         Stage("fusion", ("fuse",), ("rules",), infers=("engagement",)),
-        Stage("extra", ("summarize", "analyze_frame", "analyze_clip"), many=True),
+        Stage("extra", ("summarize", "analyze_frame", "analyze_clip", "draw_bands"), many=True),
         Stage("report", ("render_report",), ("csv", "html"), many=True),
     )
 }

@@ -13,6 +13,7 @@ from engage_fw.errors import ConfigError, unknown
 
 Record = TypeVar("Record")
 LARGEST_FILE = 10_000_000
+TIME = r"(\d+(?::[0-5]\d){0,2}(?:\.\d+)?)"
 
 
 class Written(str):
@@ -21,11 +22,11 @@ class Written(str):
     folder: Path
 
 
-def _located(value: Any, folder: Path) -> Any:
+def located(value: Any, folder: Path) -> Any:
     if isinstance(value, dict):
-        return {key: _located(each, folder) for key, each in value.items()}
+        return {key: located(each, folder) for key, each in value.items()}
     if isinstance(value, list):
-        return [_located(each, folder) for each in value]
+        return [located(each, folder) for each in value]
     if isinstance(value, str):
         value = Written(value)
         value.folder = folder
@@ -45,10 +46,15 @@ def read_text(path: Path, largest: int = LARGEST_FILE) -> str:
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return dict(_located(tomli.loads(read_text(path)), path.absolute().parent))
+        return dict(located(tomli.loads(read_text(path)), path.absolute().parent))
     except tomli.TOMLDecodeError as error:
         hint = "; put Windows paths in single quotes" if "\\" in str(error) or "hex" in str(error) else ""
         raise ConfigError(f"{path} is not valid TOML: {error}{hint}") from error
+
+
+def seconds_of(time: str) -> float:
+    """`90`, `1:30` or `0:01:30`."""
+    return float(sum(float(part) * 60**power for power, part in enumerate(time.split(":")[::-1])))
 
 
 def _boolean(value: Any, _: type) -> bool:

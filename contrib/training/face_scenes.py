@@ -87,8 +87,8 @@ class Scenes:
         if not len(boxes):
             return self.faceless(rng)
         box = boxes[rng.integers(len(boxes))]
-        scale = np.clip(log_uniform(rng, 22, 170) / box[3], 0.35, 4)
-        place = rng.uniform(0.05, 0.95, 2) * SIZE
+        scale = np.clip(log_uniform(rng, 22, 150) / box[3], SIZE / max(sample["rgb"].shape), 4)
+        place = rng.uniform((0.1, 0.05), (0.9, 0.7)) * SIZE
         transform = _placement(rng, box[:2] + box[2:] / 2, place, scale, rng.choice([0, 15]))
         rgb = cv2.warpAffine(sample["rgb"], transform, (SIZE, SIZE))
         placed = [_placed_box(each, transform) for each in boxes]

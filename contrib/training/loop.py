@@ -12,7 +12,7 @@ from typing import Any
 import cv2
 import numpy as np
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
@@ -34,6 +34,7 @@ def arguments(description: str | None, steps: int = 0, batch: int = 0) -> argpar
         parser.add_argument("--minutes", type=float, default=math.inf, help="end by then at the latest")
         parser.add_argument("--workers", type=int, default=max(1, (os.cpu_count() or 2) // 2))
         parser.add_argument("--device", default="auto")
+        parser.add_argument("--bfloat16", action="store_true", help="also on a CPU that has it")
         parser.add_argument("--start", type=Path, help="weights of an earlier run to go on from")
     parsed = parser.parse_args()
     parsed.work.mkdir(parents=True, exist_ok=True)
@@ -55,7 +56,7 @@ def imagenet_weights(work: Path, model: str, keep: Callable[[str], bool]) -> dic
 def save_weights(weights: dict[str, Tensor], path: Path, **notes: object) -> None:
     """Matrices and kernels are stored at half precision; norms need their full range."""
     stored = {k: (v.half() if v.ndim > 1 else v).cpu().contiguous() for k, v in weights.items()}
-    save_file(stored, path, {key: str(value) for key, value in notes.items()})
+    path.write_bytes(save(stored, {key: str(value) for key, value in notes.items()}))
 
 
 class Drawn(IterableDataset[Sequence[Any]]):
@@ -119,7 +120,7 @@ def train(
             break
         for group in optimizer.param_groups:
             group["lr"] = rate * min(progress / WARM_UP, 1, (1 - progress) / 0.8)
-        with torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda"):
+        with torch.autocast(device.type, torch.bfloat16, enabled=args.bfloat16 or device.type == "cuda"):
             terms = losses(*(part.to(device, non_blocking=True) for part in batch))
         optimizer.zero_grad()
         torch.autograd.backward(list(terms.values()))

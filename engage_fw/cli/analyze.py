@@ -18,12 +18,12 @@ OutputFolder = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", hel
 
 def summary(report: Report, output: Path) -> list[str]:
     figures = [clock(report.duration_s)]
-    if most := max((interval.participants or 0 for interval in report.intervals), default=0):
-        figures.append(f"up to {max(1, round(most))} in view")
+    if report.participants:
+        figures.append(f"{max(1, round(report.participants))} in view")
     if report.engagement is not None:
         figures.append(f"engagement {report.engagement:.0%}")
-    if counts := [i.applause_count for i in report.intervals if i.applause_count is not None]:
-        figures.append(f"{sum(counts)} round{'s' * (sum(counts) != 1)} of applause")
+    if (rounds := report.applause_count) is not None:
+        figures.append(f"{rounds} round{'s' * (rounds != 1)} of applause")
     return [
         f"{report.recording}: {', '.join(figures)}",
         *(

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from engage_fw.cli.options import FLAGS, command
+from engage_fw.cli.options import FLAGS, SIDE_FILE_FLAGS, command
 from engage_fw.errors import ConfigError
 
 if TYPE_CHECKING:
     from engage_fw.settings import Settings
 
-RECORDING_ONLY = ("frames_per_minute", "interval", "per_face", "frame", "track", "audio", "tone", "fusion", "plugin", "report")
+RECORDING_ONLY = ("frames_per_minute", "interval", "per_face", "frame", "track", "audio", "tone", "fusion", "plugin", "report", *SIDE_FILE_FLAGS)
 
 
 @command(*(name for name in FLAGS if name not in RECORDING_ONLY))

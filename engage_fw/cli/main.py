@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from engage_fw.cli import analyze, faces, plugins
+from engage_fw.cli import analyze, batch, demo, exports, faces, plugins, privacy
 from engage_fw.cli.options import command
 from engage_fw.errors import PluginError
 
@@ -26,9 +26,10 @@ def _root(
 def built_in_app() -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="rich")
     app.callback()(_root)
-    for function in (analyze.analyze, faces.faces, plugins.plugins):
+    for function in (analyze.analyze, batch.batch, exports.report, exports.clips, faces.faces, plugins.plugins, demo.demo):
         app.command()(function)
     for name, text, function in (
+        ("privacy", "Check exclusions before an analysis.", privacy.check),
         ("models", "Manage optional model files.", plugins.fetch),
     ):
         group = typer.Typer(no_args_is_help=True, help=text)

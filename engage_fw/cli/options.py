@@ -41,6 +41,9 @@ FLAGS = {
         _flag("frames_per_minute", float, "Frames to sample in a minute (12).", "N"),
         _flag("interval", float, "Length of a step of the timeline (60).", "SECONDS"),
         _flag("per_face", bool, "Also write faces.csv, a row per face per frame."),
+        _flag("transcript", Path, "WebVTT or SRT, to quote at highlights and lows.", "FILE"),
+        _flag("chat", Path, "A Zoom chat, to count messages in each interval.", "FILE"),
+        _flag("chat_offset", str, "The chat's time when the recording starts (0).", "TIME"),
         _flag("config", Path, "Settings in TOML (engage.toml, if there is one).", "FILE"),
         _flag("device", str, "auto, cpu, cuda or mps (auto).", "NAME"),
         *(_flag(name, str, f"{text} ({STAGES[name].default[0]}).", "NAME", STAGE_PANEL) for name, text in STAGE_HELP.items()),
@@ -56,6 +59,8 @@ FLAGS = {
         _flag("privacy", list[str], "Add a privacy plugin. Repeatable.", "NAME", PRIVACY_PANEL),
     )
 }
+SIDE_FILE_FLAGS = ("transcript", "chat", "chat_offset")
+PRIVACY_FLAGS = tuple(name for name in FLAGS if name.startswith(("exclude", "opt_", "privacy")))
 LOG_FLAGS = (
     _flag("log_json", bool, "Log as JSON lines, with no progress bar."),
     _flag("debug", bool, "Log in detail, and show tracebacks."),

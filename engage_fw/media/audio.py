@@ -1,7 +1,7 @@
 """The sound of a recording as mono clips, placed by timestamp, with all tracks mixed."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import av
@@ -32,10 +32,10 @@ def _mono(channels: Samples) -> Samples:
 class _Run:
     """Decoded frames of one format that follow each other without a hole."""
 
-    def __init__(self, start_s: float, frame: Any) -> None:
+    def __init__(self, start_s: float, frame: Any, rate: int) -> None:
         self._shape, self._next_s = self._shape_of(frame), start_s
-        self._position = round(start_s * SAMPLE_RATE)
-        self._fifo, self._resampler = av.AudioFifo(), av.AudioResampler("fltp", rate=SAMPLE_RATE)
+        self._position = round(start_s * rate)
+        self._fifo, self._resampler = av.AudioFifo(), av.AudioResampler("fltp", rate=rate)
 
     @staticmethod
     def _shape_of(frame: Any) -> tuple[str, str, int]:
@@ -64,8 +64,8 @@ class _Run:
 
 
 class AudioReader:
-    def __init__(self, media: Media) -> None:
-        self._media = media
+    def __init__(self, media: Media, rate: int = SAMPLE_RATE) -> None:
+        self._media, self._rate = media, rate
         self._heard: list[Span] = []
         self._damaged: list[Span] = []
 
@@ -99,27 +99,30 @@ class AudioReader:
         for start_s, frame in self._frames(stream):
             if run is None or not run.continues_with(start_s, frame):
                 yield from run.finish() if run else ()
-                run = _Run(start_s, frame)
+                run = _Run(start_s, frame, self._rate)
             yield from run.add(frame)
         yield from run.finish() if run else ()
 
-    def clips(self) -> Iterator[Clip]:
-        duration_s = self._media.recording.duration_s
+    def excerpts(self, spans: Iterable[Span]) -> Iterator[Samples]:
+        """The sound of each span, silent where there is none. Their starts must ascend."""
         tracks = [(self._blocks(stream), list[tuple[int, Samples]]()) for stream in self._media.audio_streams]
-        for number in range(math.ceil(duration_s / CLIP_S)):
-            span = Span(number * CLIP_S, min((number + 1) * CLIP_S, duration_s))
-            lead_s = min(span.start_s, CONTEXT_S)
-            first = round((span.start_s - lead_s) * SAMPLE_RATE)
-            last = round(min(span.end_s + CONTEXT_S, duration_s) * SAMPLE_RATE)
+        for span in spans:
+            first, last = round(span.start_s * self._rate), round(span.end_s * self._rate)
             samples = np.zeros(last - first, np.float32)
             for blocks, held in tracks:
-                held[:] = [(position, block) for position, block in held if position + len(block) > first]
                 while (not held or held[-1][0] < last) and (piece := next(blocks, None)):
-                    held.append(piece)
-                    start, end = (max(0, n / SAMPLE_RATE) for n in (piece[0], piece[0] + len(piece[1])))
+                    held[:] = [*(each for each in held if each[0] + len(each[1]) > first), piece]
+                    start, end = (max(0, n / self._rate) for n in (piece[0], piece[0] + len(piece[1])))
                     self._heard.append(Span(start, end))
                 for position, block in held:
                     inside = block[max(0, first - position) : max(0, last - position)]
                     samples[max(0, position - first) :][: len(inside)] += inside
-            if any(span.overlap_s(each) for each in self.heard):
-                yield Clip(span.start_s, span.end_s, samples, lead_s)
+            yield samples
+
+    def clips(self) -> Iterator[Clip]:
+        duration_s = self._media.recording.duration_s
+        spans = [Span(start, min(start + CLIP_S, duration_s)) for start in range(0, math.ceil(duration_s), CLIP_S)]
+        wider = [Span(max(0, s.start_s - CONTEXT_S), min(s.end_s + CONTEXT_S, duration_s)) for s in spans]
+        for span, context, samples in zip(spans, wider, self.excerpts(wider), strict=True):
+            if any(map(span.overlap_s, self.heard)):
+                yield Clip(span.start_s, span.end_s, samples, span.start_s - context.start_s)

@@ -10,10 +10,9 @@ from engage_fw.errors import ConfigError
 from engage_fw.limits import LONGEST_S
 from engage_fw.privacy.people import Person, Region
 from engage_fw.records import Span
-from engage_fw.structuring import read_toml, structured
+from engage_fw.structuring import TIME, read_toml, seconds_of, structured
 
 FORMAT_VERSION = 1
-TIME = r"(\d+(?::[0-5]\d){0,2}(?:\.\d+)?)"
 
 
 @frozen
@@ -46,11 +45,6 @@ def parse_name(name: str, where: str) -> str:
     if not any(character.isalnum() for character in name):
         raise ConfigError(f"{where}: the name is empty")
     return name
-
-
-def seconds_of(time: str) -> float:
-    """`90`, `1:30` or `0:01:30`."""
-    return float(sum(float(part) * 60**power for power, part in enumerate(time.split(":")[::-1])))
 
 
 def _parse_times(text: str, where: str) -> Span:

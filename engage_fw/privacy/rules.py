@@ -1,6 +1,7 @@
 """The rules of one run: the deployment's policy, tightened by the user's settings."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from attrs import frozen
@@ -63,8 +64,9 @@ def _flagged(settings: Settings) -> list[Person]:
     return people
 
 
-def load_rules(settings: Settings) -> Rules:
-    sources = [*policies(), Policy((settings.privacy_profile,), settings.opt_out, settings.opt_in)]
+def load_rules(settings: Settings, extra_policies: Sequence[Policy] = ()) -> Rules:
+    own = Policy((settings.privacy_profile,), settings.opt_out, settings.opt_in)
+    sources = dict.fromkeys([*policies(), *extra_policies, own])
     profile = strictest(name for source in sources for name in source.privacy_profile)
     if settings.per_face and profile.fewest_people > 1:
         raise ConfigError(f"privacy profile {profile.name} forbids per-face results")

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from engage_fw import EngageError, Face, Frame, Person, Plugin, hookimpl
-from engage_plugins.privacy.names import is_name
+from engage_fw import EngageError, Face, Frame, Person, Plugin, hookimpl, is_name
 from engage_plugins.privacy.tiles import captions_of
 
 if TYPE_CHECKING:

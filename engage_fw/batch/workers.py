@@ -1,0 +1,79 @@
+"""Running jobs. A worker that dies costs at most the recording that it was working on."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Generator, Sequence
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, as_completed
+from concurrent.futures.process import BrokenProcessPool
+
+import structlog
+
+from engage_fw.batch.job import Job, Outcome, perform
+from engage_fw.errors import ConfigError, EngageError
+
+CONNECT_TIMEOUT_S = 15
+
+
+def _become_worker(threads: int) -> None:
+    os.environ.setdefault("OMP_NUM_THREADS", str(threads))
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
+    structlog.configure(logger_factory=structlog.ReturnLoggerFactory())  # warnings are in the report
+
+    def end_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+def on_processes(jobs: Sequence[Job], count: int) -> Generator[Outcome, None, None]:
+    # A pool of its own for each worker, because one death breaks a whole pool.
+    pools: dict[int, ProcessPoolExecutor] = {}
+    spawning, threads = multiprocessing.get_context("spawn"), max(1, (os.cpu_count() or 1) // count)
+    others = set(multiprocessing.active_children())
+
+    def attempt(job: Job) -> Outcome:
+        slot = threading.get_ident()
+        if slot not in pools:
+            pools[slot] = ProcessPoolExecutor(1, spawning, _become_worker, (threads,))
+        try:
+            return pools[slot].submit(perform, job).result()
+        except BrokenProcessPool:
+            del pools[slot]
+            return Outcome(job, error="its worker process died, perhaps out of memory")
+        except Exception as error:
+            return Outcome(job, error=f"{type(error).__name__}: {error}")
+
+    slots = ThreadPoolExecutor(count)
+    try:
+        for future in as_completed([slots.submit(attempt, job) for job in jobs]):
+            yield future.result()
+    finally:
+        slots.shutdown(wait=False, cancel_futures=True)
+        for process in set(multiprocessing.active_children()) - others:
+            process.terminate()
+
+
+def on_cluster(jobs: Sequence[Job], scheduler: str) -> Generator[Outcome, None, None]:
+    """Dask gives the job of a lost worker to another."""
+    try:
+        import distributed
+    except ImportError as error:
+        raise ConfigError("--scheduler needs Dask; install engage-fw with its `cluster` extra") from error
+    try:
+        client = distributed.Client(scheduler, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise EngageError(f"cannot reach the scheduler at {scheduler}: {error}") from error
+    with client:
+        if not client.nthreads():
+            structlog.get_logger().warning("the cluster has no workers yet; waiting for one")
+        # In a closure, so that Dask does not look into the job, and only workers need engage.
+        futures = {client.submit(lambda job=job: perform(job), pure=False): job for job in jobs}
+        for future in distributed.as_completed(futures, loop=client.loop):
+            try:
+                yield future.result()
+            except Exception as error:
+                yield Outcome(futures[future], error=f"{type(error).__name__}: {error}")

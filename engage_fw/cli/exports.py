@@ -1,0 +1,66 @@
+"""`engage report` and `engage clips`: more from an analysis that is done."""
+
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from engage_fw.cli.analyze import RecordingArgument
+from engage_fw.cli.options import PRIVACY_FLAGS, command
+
+if TYPE_CHECKING:
+    from engage_fw.settings import Settings
+
+ReportArgument = Annotated[Path, typer.Argument(metavar="REPORT", help="A report.json, or its folder.")]
+
+
+def _print_schema(wanted: bool) -> None:
+    if wanted:
+        typer.echo(files("engage_fw").joinpath("report.schema.json").read_text("utf-8"), nl=False)
+        raise typer.Exit
+
+
+def _folder_of(report: Path) -> Path:
+    return report if report.is_dir() else report.parent
+
+
+@command("config", "report", "set")
+def report(
+    path: ReportArgument,
+    settings: "Settings",
+    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to (the report's own).")] = None,
+    _: Annotated[bool, typer.Option("--schema", help="Print the JSON Schema of report.json.", callback=_print_schema, is_eager=True)] = False,
+) -> None:
+    """Render the page and other formats again from report.json, without the recording."""
+    from engage_fw.bus import Bus
+    from engage_fw.cli.terminal import printable
+    from engage_fw.output import OutputFolder, rendered
+    from engage_fw.privacy.rules import load_rules
+    from engage_fw.report_file import load_report
+    from engage_fw.selection import select
+
+    stored, folder = load_report(path), OutputFolder(output or _folder_of(path))
+    bus = Bus(select(settings, load_rules(settings), ["report"]), settings.context)
+    bus.load()
+    made = rendered(stored, None, bus)
+    folder.publish(stored, made)
+    typer.echo(printable(f"Wrote {', '.join(made)} to {folder.path}"))
+
+
+@command("config", *PRIVACY_FLAGS)
+def clips(path: ReportArgument, recording: RecordingArgument, settings: "Settings") -> None:
+    """Cut the highlights, with their sound, into the report's folder."""
+    from engage_fw.cli.terminal import printable
+    from engage_fw.clips import cut_highlights
+    from engage_fw.errors import PrivacyError
+    from engage_fw.output import OutputFolder
+    from engage_fw.privacy.rules import load_rules
+    from engage_fw.report_file import load_report
+
+    stored, folder = load_report(path), OutputFolder(_folder_of(path))
+    if set(settings.privacy) - {"none"}:
+        raise PrivacyError("clips are refused where a privacy plugin is picked")
+    made = cut_highlights(stored, recording, load_rules(settings))
+    folder.publish(stored, made)
+    typer.echo(printable(f"Wrote {', '.join(made)} to {folder.path}") if made else "The report has no highlights.")

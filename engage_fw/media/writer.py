@@ -1,0 +1,54 @@
+"""Encoding pictures and sound into a recording."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+from numpy.typing import NDArray
+
+from engage_fw.records import SAMPLE_RATE
+
+CODECS = {".webm": ("libvpx-vp9", "libopus"), ".ogg": ("", "libopus"), ".wav": ("", "pcm_s16le")}
+USUAL_CODECS = ("libx264", "aac")
+ENCODER_OPTIONS = {"libx264": {"preset": "veryfast"}, "libvpx-vp9": {"deadline": "realtime", "cpu-used": "8", "crf": "28", "b": "0"}}
+
+
+def write_recording(
+    path: str | Path,
+    pictures: Iterable[NDArray[np.uint8]] = (),
+    frames_per_second: float = 2,
+    sound: NDArray[np.float32] | None = None,
+    sample_rate: int = SAMPLE_RATE,
+) -> Path:
+    """Encode RGB pictures of one even size, and mono sound.
+
+    The suffix picks the codecs: VP9 and Opus for .webm, Opus for .ogg, PCM for .wav, and H.264
+    and AAC otherwise.
+    """
+    video_codec, audio_codec = CODECS.get(Path(path).suffix, USUAL_CODECS)
+    rate = Fraction(frames_per_second).limit_denominator(1001)
+    with av.open(f"file:{path}", "w") as container:
+        video: Any = None
+        audio: Any = None if sound is None else container.add_stream(audio_codec, sample_rate, layout="mono")
+        written = 0
+
+        def write_sound(until: int) -> None:
+            nonlocal written
+            if sound is not None and len(block := sound[written:until].astype(np.float32)):
+                frame = av.AudioFrame.from_ndarray(block[None], "fltp", "mono")
+                frame.sample_rate, frame.pts, written = sample_rate, written, written + len(block)
+                container.mux(audio.encode(frame))
+
+        for number, pixels in enumerate(pictures, 1):
+            if video is None:
+                video = container.add_stream(video_codec, rate, ENCODER_OPTIONS[video_codec])
+                video.height, video.width = pixels.shape[:2]
+            container.mux(video.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24")))
+            write_sound(round(number / rate * sample_rate))
+        write_sound(0 if sound is None else len(sound))
+        for stream in filter(None, (video, audio)):
+            container.mux(stream.encode(None))
+    return Path(path)

@@ -1,0 +1,1 @@
+"""The transcript and the chat that come with a recording."""

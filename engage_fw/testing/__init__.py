@@ -1,0 +1,1 @@
+from engage_fw.media.writer import write_recording

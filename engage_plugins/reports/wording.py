@@ -1,0 +1,85 @@
+"""What the page says in words."""
+
+from collections.abc import Iterator
+
+from engage_fw import Band, Interval, Report, Span, clock
+
+
+def stretch(span: Span) -> str:
+    return f"{clock(span.start_s)}\u2013{clock(span.end_s)}"
+
+
+def counted(number: float, one: str, many: str) -> str:
+    return f"{number:,.0f} {one if round(number) == 1 else many}"
+
+
+def findings(report: Report) -> Iterator[str]:
+    if report.engagement is None:
+        yield "No engagement was measured for this recording."
+    else:
+        yield f"On average, {report.engagement:.0%} of the faces in view were with you."
+    if report.highlights:
+        yield f"The best moment was {stretch(report.highlights[0])}."
+    if report.lowlights:
+        yield f"You lost the most people at {stretch(report.lowlights[0])}: start there."
+    elif report.engagement is not None:
+        yield "No stretch fell clearly below the rest."
+
+
+def figures(report: Report) -> Iterator[tuple[str, str]]:
+    yield "Length", clock(report.duration_s)
+    if report.engagement is not None:
+        yield "Engaged", f"{report.engagement:.0%}"
+    if report.participants:
+        yield "People in view", f"{max(1, report.participants):.0f}"
+    if report.applause_count is not None:
+        yield "Rounds of applause", str(report.applause_count)
+
+
+def basis(report: Report) -> str | None:
+    if not report.participants or report.engagement is None:
+        return None
+    people = max(1, report.participants)
+    seen = [interval for interval in report.intervals if interval.participants]
+    frames = counted(sum(interval.frames for interval in seen), "sampled frame", "sampled frames")
+    share = sum(interval.duration_s for interval in seen) / report.duration_s
+    return (
+        f"This rests on about {counted(people, 'person', 'people')} in {frames}, which cover "
+        f"{share:.0%} of the recording. A head that faces the screen is only a sign of attention: "
+        "someone who takes notes looks away."
+    )
+
+
+def table_row(interval: Interval) -> dict[str, str | None]:
+    """The values of one interval as the table and the timeline's read-out show them."""
+
+    def shown(value: float | None, form: str) -> str | None:
+        return None if value is None else format(value, form)
+
+    low, high = shown(interval.engagement_low, ".0%"), shown(interval.engagement_high, ".0%")
+    expressions = sorted((interval.emotions or {}).items(), key=lambda item: -item[1])
+    return {
+        "Engaged": shown(interval.engagement, ".0%"),
+        "Likely range": f"{low}\u2013{high}" if low and high else None,
+        "People": shown(interval.participants, ".1f"),
+        "Looking away": shown(interval.looking_away, ".1f"),
+        "Yawning": shown(interval.yawning, ".1f"),
+        "Expressions": ", ".join(f"{label} {count:.1f}" for label, count in expressions if count >= 0.05) or None,
+        "Applause": shown(interval.applause_count, "d"),
+        "Speech (s)": shown(interval.speech_s, ".0f"),
+        "Pauses (s)": shown(interval.pause_s, ".0f"),
+        "Calm speech": shown(interval.calm_share, ".0%"),
+        "Chat messages": shown(interval.chat_messages, "d"),
+        "Frames": shown(interval.frames or None, "d"),
+    }
+
+
+def shares(band: Band, interval: Span) -> str | None:
+    """How much of an interval each label of a band takes, and in how many stretches."""
+    inside = [span for span in band.spans if span.start_s < interval.end_s and interval.start_s < span.end_s]
+    parts = []
+    for label in sorted({span.label for span in inside}):
+        seconds = [span.overlap_s(interval) for span in inside if span.label == label]
+        times = f" ({len(seconds)}\u00d7)" if len(seconds) > 1 else ""
+        parts.append(f"{label} {sum(seconds) / interval.duration_s:.0%}{times}")
+    return ", ".join(parts) or None
