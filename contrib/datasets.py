@@ -109,9 +109,14 @@ def ckplus(part: Part) -> dict[Path, tuple[str, set[int]]]:
     pictures = {}
     for row in rows(reference("data/labels/ckplus_facs.csv")):
         if part == ("tune" if int(row["subject"][1:]) % 2 else "test"):
-            units = {int(key[2:]) for key, value in row.items() if key.startswith("AU") and value == "1"}
+            units = {
+                int(key[2:]) for key, value in row.items() if key.startswith("AU") and value == "1"
+            }
             # A stretched mouth (27) is a dropped jaw (26) too.
-            pictures[public("ckplus/CK+") / row["file"]] = row["emotion"], units | ({26} if 27 in units else set())
+            pictures[public("ckplus/CK+") / row["file"]] = (
+                row["emotion"],
+                units | ({26} if 27 in units else set()),
+            )
     return pictures
 
 

@@ -1,8 +1,15 @@
 """Which parts of a recorded event held the audience. This module is the whole public API."""
 
-from engage_fw.api import analyze, analyze_pictures, load_report
+from engage_fw.api import analyze, analyze_pictures, load_plugin, load_report, open_recording
 from engage_fw.errors import ConfigError, EngageError, MediaError, PluginError, PrivacyError
-from engage_fw.events import AudioEventFound, Event, FrameAnalyzed, Progress, RunFinished, RunStarted
+from engage_fw.events import (
+    AudioEventFound,
+    Event,
+    FrameAnalyzed,
+    Progress,
+    RunFinished,
+    RunStarted,
+)
 from engage_fw.model_files import ModelFile, model_folder
 from engage_fw.plugin import API_VERSION, Context, Plugin, hookimpl, option
 from engage_fw.privacy.names import is_name
@@ -28,6 +35,63 @@ from engage_fw.records import (
 )
 from engage_fw.report import Band, Interval, Labelled, Moment, Observations, Report, Timeline
 from engage_fw.spans import joined
+from engage_fw.table_files import Line, read_table
 from engage_fw.tables import csv_text, face_table
 
-__all__ = ["is_name", "Band", "Labelled", "ModelFile", "model_folder", "API_VERSION", "AUDIO_LABELS", "AudioEvent", "AudioEventFound", "Box", "Clip", "ConfigError", "Context", "Detection", "EMOTIONS", "EngageError", "Event", "Expression", "Face", "FaceRecord", "Frame", "FrameAnalyzed", "FrameRecord", "HeadPose", "Interval", "MediaError", "Moment", "Observations", "Person", "Plugin", "PluginError", "PrivacyError", "Progress", "Recording", "Region", "Report", "RunFinished", "RunStarted", "SAMPLE_RATE", "Span", "Timeline", "Tone", "analyze", "analyze_pictures", "clock", "csv_text", "face_table", "hookimpl", "joined", "load_report", "option"]
+__all__ = [
+    "API_VERSION",
+    "AUDIO_LABELS",
+    "EMOTIONS",
+    "SAMPLE_RATE",
+    "AudioEvent",
+    "AudioEventFound",
+    "Band",
+    "Box",
+    "Clip",
+    "ConfigError",
+    "Context",
+    "Detection",
+    "EngageError",
+    "Event",
+    "Expression",
+    "Face",
+    "FaceRecord",
+    "Frame",
+    "FrameAnalyzed",
+    "FrameRecord",
+    "HeadPose",
+    "Interval",
+    "Labelled",
+    "Line",
+    "MediaError",
+    "ModelFile",
+    "Moment",
+    "Observations",
+    "Person",
+    "Plugin",
+    "PluginError",
+    "PrivacyError",
+    "Progress",
+    "Recording",
+    "Region",
+    "Report",
+    "RunFinished",
+    "RunStarted",
+    "Span",
+    "Timeline",
+    "Tone",
+    "analyze",
+    "analyze_pictures",
+    "clock",
+    "csv_text",
+    "face_table",
+    "hookimpl",
+    "is_name",
+    "joined",
+    "load_plugin",
+    "load_report",
+    "model_folder",
+    "open_recording",
+    "option",
+    "read_table",
+]

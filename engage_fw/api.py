@@ -4,19 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     from engage_fw.events import Observer
+    from engage_fw.plugin import Plugin
     from engage_fw.records import FaceRecord
     from engage_fw.report import Report
+    from engage_fw.settings import Settings
+    from engage_fw.streams import Source
+
+    # A file, the settings that a command was given, False for the defaults, or None for engage.toml.
+    Config = str | Path | Settings | Literal[False] | None
+
+
+def _settings(config: Config, overrides: dict[str, Any]) -> Settings:
+    from engage_fw.settings import load_settings
+
+    return load_settings(config, overrides)
 
 
 def analyze(
     recording: str | Path,
     output: str | Path | None = None,
     *,
-    config: str | Path | None = None,
+    config: Config = None,
     observers: Sequence[Observer] = (),
     **settings: Any,
 ) -> Report:
@@ -26,24 +38,44 @@ def analyze(
     `plugins={"retinaface": {"threshold": 0.7}}`. Raises `EngageError`.
     """
     from engage_fw.pipeline import Run
-    from engage_fw.settings import load_settings
 
-    run = Run(load_settings(config, settings), observers)
+    run = Run(_settings(config, settings), observers)
     return run.analyze(Path(recording), None if output is None else Path(output))
 
 
 def analyze_pictures(
-    pictures: Iterable[str | Path], *, config: str | Path | None = None, **settings: Any
+    pictures: Iterable[str | Path], *, config: Config = None, **settings: Any
 ) -> dict[Path, tuple[FaceRecord, ...]]:
     """The faces of each picture, or of each picture in a folder. Raises `EngageError`."""
     from engage_fw import picture_run
     from engage_fw.media.pictures import find_pictures
-    from engage_fw.settings import load_settings
 
-    results = picture_run.analyze_pictures(find_pictures(map(Path, pictures)), load_settings(config, settings))
+    results = picture_run.analyze_pictures(
+        find_pictures(map(Path, pictures)), _settings(config, settings)
+    )
     for error in results.errors.values():
         raise error
     return results.faces
+
+
+def open_recording(recording: str | Path, *, config: Config = None, **settings: Any) -> Source:
+    """A recording's frames, faces and sound to go through yourself, under the privacy rules."""
+    from engage_fw.streams import Source
+
+    return Source(Path(recording), _settings(config, settings))
+
+
+def load_plugin(stage: str, name: str, *, device: str = "auto", **options: Any) -> Plugin:
+    """An installed plugin, loaded, to call directly."""
+    from engage_fw.discovery import Catalog
+    from engage_fw.plugin import Context
+    from engage_fw.structuring import structured
+
+    kind = Catalog().load(stage, name)
+    plugin = kind(structured(kind.Options, options, f"options of {name}"), Context(device))
+    plugin.check()
+    plugin.load()
+    return plugin
 
 
 def load_report(path: str | Path) -> Report:

@@ -13,10 +13,11 @@ import pluggy
 from engage_fw import hookspecs
 from engage_fw.errors import EngageError, PluginError, unknown
 from engage_fw.events import Event, Observer
-from engage_fw.plugin import Context, Plugin
+from engage_fw.plugin import Plugin
 from engage_fw.records import clock
 from engage_fw.results import CHECKS
-from engage_fw.selection import Pick
+from engage_fw.selection import Pick, context_for
+from engage_fw.settings import Settings
 from engage_fw.stages import STAGES
 
 STAGE_OF_HOOK = {hook: stage.name for stage in STAGES.values() for hook in stage.hooks}
@@ -25,8 +26,10 @@ LOADING = "loading"
 
 
 class Bus:
-    def __init__(self, picks: Sequence[Pick], context: Context, observers: Sequence[Observer] = ()) -> None:
-        self.picks, self._observers = picks, observers
+    def __init__(
+        self, picks: Sequence[Pick], settings: Settings, observers: Sequence[Observer] = ()
+    ) -> None:
+        self.picks, self.context, self._observers = picks, context_for(settings, picks), observers
         self.timings: dict[str, float] = defaultdict(float)
         self._manager = pluggy.PluginManager("engage")
         self._manager.add_hookspecs(hookspecs)
@@ -36,7 +39,7 @@ class Bus:
         for pick in picks:
             if (pick.name, pick.kind) not in self._plugins:
                 with self._blaming(pick):
-                    self._plugins[pick.name, pick.kind] = pick.kind(pick.options, context)
+                    self._plugins[pick.name, pick.kind] = pick.kind(pick.options, self.context)
                 self._register(pick)
             self._check_stage(pick)
         self._locks = {id(plugin): threading.Lock() for plugin in self._plugins.values()}
@@ -47,7 +50,9 @@ class Bus:
     def _implementations(self, pick: Pick) -> dict[str, pluggy.HookImpl]:
         plugin = self._plugin(pick)
         callers = self._manager.get_hookcallers(plugin) or []
-        return {c.name: impl for c in callers for impl in c.get_hookimpls() if impl.plugin is plugin}
+        return {
+            c.name: impl for c in callers for impl in c.get_hookimpls() if impl.plugin is plugin
+        }
 
     def _register(self, pick: Pick) -> None:
         """Register a plugin, and turn each mistake that pluggy would keep quiet into an error."""
@@ -60,12 +65,20 @@ class Bus:
             if hook not in HOOKS:
                 raise PluginError(f"{pick}: {unknown('hook', hook, HOOKS)}")
             if implementation.wrapper or implementation.hookwrapper:
-                raise PluginError(f"{pick}: wrappers are refused, as one on {hook} could undo its results")
+                raise PluginError(
+                    f"{pick}: wrappers are refused, as one on {hook} could undo its results"
+                )
             parameters = inspect.signature(implementation.function).parameters
             if unfilled := set(parameters) - set(implementation.argnames):
-                raise PluginError(f"{pick}: {hook} would never be passed {min(unfilled)!r}; make it a plain parameter without a default")
-            if STAGE_OF_HOOK.get(hook) == "privacy" and pick.kind not in {p.kind for p in self.picks if p.stage == "privacy"}:
-                raise PluginError(f"{pick} has the privacy hook {hook}, which works only with --privacy")
+                raise PluginError(
+                    f"{pick}: {hook} would never be passed {min(unfilled)!r}; make it a plain parameter without a default"
+                )
+            if STAGE_OF_HOOK.get(hook) == "privacy" and pick.kind not in {
+                p.kind for p in self.picks if p.stage == "privacy"
+            }:
+                raise PluginError(
+                    f"{pick} has the privacy hook {hook}, which works only with --privacy"
+                )
         for hook in HOOKS:
             if hasattr(pick.kind, hook) and hook not in implementations:
                 raise PluginError(f"{pick}: {hook} lacks @hookimpl, so it would never be called")
@@ -76,12 +89,16 @@ class Bus:
         if pick.stage == "extra":
             wanted = (*wanted, "on_event")
         elif pick.stage == "privacy":
-            wanted = ("match_person",) if pick.kind.matches else ("exclude_regions", "exclude_tracks")
+            wanted = (
+                ("match_person",) if pick.kind.matches else ("exclude_regions", "exclude_tracks")
+            )
         if not present.keys() & set(wanted):
             raise PluginError(f"{pick} must implement {' or '.join(wanted)}")
 
     @contextmanager
-    def _blaming(self, pick: Pick, time_s: float | None = None, account: str | None = None) -> Iterator[None]:
+    def _blaming(
+        self, pick: Pick, time_s: float | None = None, account: str | None = None
+    ) -> Iterator[None]:
         started = time.perf_counter()
         try:
             yield
@@ -110,8 +127,10 @@ class Bus:
 
     def serving(self, hook: str) -> list[Pick]:
         """The plugins that were picked for a hook's stage and implement it."""
-        stage = STAGE_OF_HOOK[hook]
-        return [p for p in self.picks if p.stage == stage and hook in self._implementations(p)]
+        # An extra analyzer may write files of its own.
+        stages = ("extra", "report") if hook == "render_report" else (STAGE_OF_HOOK[hook],)
+        serving = {id(self._plugin(p)): p for p in self.picks if p.stage in stages}
+        return [pick for pick in serving.values() if hook in self._implementations(pick)]
 
     def call(self, pick: Pick, hook: str, at: float | None = None, /, **arguments: Any) -> Any:
         """One plugin's checked answer. `at` is the recording's time, for error messages."""
@@ -136,5 +155,7 @@ class Bus:
             for observer in self._observers:
                 observer(event)
             for pick in {id(self._plugin(pick)): pick for pick in self.picks}.values():
-                if id(self._plugin(pick)) in self._loaded and "on_event" in self._implementations(pick):
+                if id(self._plugin(pick)) in self._loaded and "on_event" in self._implementations(
+                    pick
+                ):
                     self.call(pick, "on_event", event=event)

@@ -9,19 +9,25 @@ from engage_fw.report import Gap, PrivacySummary
 GAPS_NAMED = 10
 
 
-def about_the_file(recording: Recording, gaps: Sequence[Gap], stages: Collection[str]) -> Iterator[str]:
+def about_the_file(
+    recording: Recording, gaps: Sequence[Gap], stages: Collection[str]
+) -> Iterator[str]:
     if not recording.has_video and "frame" in stages:
         yield "The recording has no video, so nobody was seen."
     if not recording.has_audio and "audio" in stages:
         yield "The recording has no sound, so nothing was heard."
     for stream, noun in ("video", "video"), ("audio", "sound"):
-        stretches = [f"{clock(gap.start_s)} to {clock(gap.end_s)}" for gap in gaps if gap.stream == stream]
+        stretches = [
+            f"{clock(gap.start_s)} to {clock(gap.end_s)}" for gap in gaps if gap.stream == stream
+        ]
         if stretches:
             more = f" and {len(stretches) - GAPS_NAMED} more" if len(stretches) > GAPS_NAMED else ""
             yield f"The file is damaged or cut short: its {noun} is missing from {', '.join(stretches[:GAPS_NAMED])}{more}."
 
 
-def about_the_faces(seen: Sequence[FrameRecord], reported: Sequence[FrameRecord], profile: Profile) -> Iterator[str]:
+def about_the_faces(
+    seen: Sequence[FrameRecord], reported: Sequence[FrameRecord], profile: Profile
+) -> Iterator[str]:
     counts = [len(frame.counted) for frame in seen if frame.counted]
     if len(reported) < len(seen):
         yield f"Frames with fewer than {profile.fewest_people} people give no figures under privacy profile {profile.name}."

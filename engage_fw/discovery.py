@@ -37,7 +37,9 @@ class Catalog:
     def entry(self, stage: str, name: str) -> EntryPoint:
         if name not in self.entries[stage]:
             if others := [STAGES[other].flag for other in STAGES if name in self.entries[other]]:
-                raise ConfigError(f"plugin {name!r} is for {' and '.join(others)}, not {STAGES[stage].flag}")
+                raise ConfigError(
+                    f"plugin {name!r} is for {' and '.join(others)}, not {STAGES[stage].flag}"
+                )
             raise unknown(f"{stage} plugin", name, self.entries[stage])
         first, *rivals = self.entries[stage][name]
         if rivals:
@@ -51,7 +53,9 @@ class Catalog:
         try:
             plugin = entry.load()
         except (Exception, SystemExit) as error:
-            raise PluginError(f"{title} cannot be imported: {type(error).__name__}: {error}") from error
+            raise PluginError(
+                f"{title} cannot be imported: {type(error).__name__}: {error}"
+            ) from error
         if not (isinstance(plugin, type) and issubclass(plugin, Plugin)):
             raise PluginError(f"{title} is not a subclass of engage_fw.Plugin")
         if plugin.api != API_VERSION:
@@ -59,8 +63,14 @@ class Catalog:
                 f"{title} was written for hook API {plugin.api}, but this engage has API "
                 f"{API_VERSION}; upgrade the older of the two"
             )
-        for field, known in ("needs", STAGES), ("infers", INFERENCES), ("matches", ("name", "photo")):
+        for field, known in (
+            ("needs", STAGES),
+            ("infers", INFERENCES),
+            ("matches", ("name", "photo")),
+        ):
             stated = getattr(plugin, field) or ()
             if isinstance(stated, str) or not set(stated) <= set(known):
-                raise PluginError(f"{title}: `{field}` must be a tuple drawn from {', '.join(known)}, not {stated!r}")
+                raise PluginError(
+                    f"{title}: `{field}` must be a tuple drawn from {', '.join(known)}, not {stated!r}"
+                )
         return plugin

@@ -37,7 +37,7 @@ def plan_frames(recording: Recording) -> Iterable[float]:
     class EveryTenSeconds(Plugin):
         @hookimpl
         def plan_frames(self, recording):
-            return range(0, int(recording.duration_s), 10)
+            return range(0, math.ceil(recording.duration_s), 10)
     ```
     """
 
@@ -50,7 +50,7 @@ def keep_frames(frames: Sequence[Frame]) -> Sequence[bool]:
     class SkipBlack(Plugin):
         @hookimpl
         def plan_frames(self, recording):
-            return range(int(recording.duration_s))
+            return range(math.ceil(recording.duration_s))
 
         @hookimpl
         def keep_frames(self, frames):
@@ -64,10 +64,16 @@ def detect_faces(frames: Sequence[Frame]) -> Sequence[Sequence[Detection] | None
     """For each frame, its faces. A frame with None counts as not seen.
 
     ```python
-    class FaceFillsPicture(Plugin):
+    class Hog(Plugin):
+        def load(self):
+            self.detector = dlib.get_frontal_face_detector()
+
         @hookimpl
         def detect_faces(self, frames):
-            return [[Detection(Box(0, 0, f.width, f.height), score=1)] for f in frames]
+            return [list(map(self.detection, self.detector(f.pixels))) for f in frames]
+
+        def detection(self, found):
+            return Detection(Box(found.left(), found.top(), found.width(), found.height()), score=1)
     ```
     """
 
@@ -253,12 +259,15 @@ def detect_yawns(faces: Sequence[Face]) -> Sequence[bool | None]:
     In video the core asks again half a second before and after a yes, and drops a fleeting one.
 
     ```python
-    class DroppedJaw(Plugin):
-        needs = ("emotion",)
+    class TallMouth(Plugin):
+        needs = ("landmarks",)
 
         @hookimpl
         def detect_yawns(self, faces):
-            return [f.expression and f.expression.action_units["AU26"] > 0.95 for f in faces]
+            return [None if f.landmarks is None else self.is_tall(f.landmarks) for f in faces]
+
+        def is_tall(self, points):
+            return math.dist(points[51], points[57]) > math.dist(points[48], points[54])
     ```
     """
 
@@ -375,7 +384,9 @@ def draw_bands() -> Sequence[Band]:
 
 
 @hookspec
-def render_report(report: Report, frames: Sequence[FrameRecord] | None) -> Mapping[str, str | bytes]:
+def render_report(
+    report: Report, frames: Sequence[FrameRecord] | None
+) -> Mapping[str, str | bytes]:
     """Files for the output folder, by name. `frames` is None unless `--per-face` is given.
 
     ```python

@@ -56,7 +56,9 @@ def inventory(settings: Settings) -> Iterator[Installed]:
             kind, problem = Plugin, None
             try:
                 kind = catalog.load(stage.name, name)
-                options = structured(kind.Options, settings.plugins.get(name, {}), f"options of {name}")
+                options = structured(
+                    kind.Options, settings.plugins.get(name, {}), f"options of {name}"
+                )
                 kind(options, settings.context).check()
             except EngageError as error:
                 problem = str(error)
@@ -66,4 +68,13 @@ def inventory(settings: Settings) -> Iterator[Installed]:
             summary = "" if kind is Plugin else summary_of(kind)
             for entry in entries:
                 state = name in picked, not problem, problem
-                yield Installed(stage.name, name, *package_of(entry), *state, summary, tuple(kind.needs), infers, options_of(kind))
+                yield Installed(
+                    stage.name,
+                    name,
+                    *package_of(entry),
+                    *state,
+                    summary,
+                    tuple(kind.needs),
+                    infers,
+                    options_of(kind),
+                )

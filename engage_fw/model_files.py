@@ -29,9 +29,13 @@ class ModelFile:
         """The checked file. Nothing is ever downloaded during a run."""
         path = model_folder() / self.name
         if not path.is_file():
-            raise EngageError(f"{self.name} is not in {path.parent}; run `engage models fetch`, or set ENGAGE_MODEL_DIR")
+            raise EngageError(
+                f"{self.name} is not in {path.parent}; run `engage models fetch`, or set ENGAGE_MODEL_DIR"
+            )
         if not self._is(path.read_bytes()):
-            raise EngageError(f"{path} is not the published file; delete it and run `engage models fetch`")
+            raise EngageError(
+                f"{path} is not the published file; delete it and run `engage models fetch`"
+            )
         return path
 
     def _is(self, content: bytes) -> bool:
@@ -53,6 +57,8 @@ class ModelFile:
             except (OSError, ValueError) as error:
                 raise EngageError(f"cannot download {self.url}: {type(error).__name__}") from error
             if not self._is(content):
-                raise EngageError(f"what came from {self.url} has the wrong SHA-256, and was discarded")
+                raise EngageError(
+                    f"what came from {self.url} has the wrong SHA-256, and was discarded"
+                )
             write_files(model_folder(), {self.name: content})
         return self.locate()

@@ -24,7 +24,11 @@ STAGING_PREFIX = ".engage-staging-"
 def _uninterrupted() -> Iterator[None]:
     """Put off Ctrl-C and a polite kill for the moment in which files change places."""
     caught: list[int] = []
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    numbers = (
+        (signal.SIGINT, signal.SIGTERM)
+        if threading.current_thread() is threading.main_thread()
+        else ()
+    )
     handlers = {n: signal.signal(n, lambda number, _: caught.append(number)) for n in numbers}
     try:
         yield
@@ -56,7 +60,9 @@ def write_files(folder: Path, files: Mapping[str, bytes], remove: Collection[str
 
 def check_writable(folder: Path) -> None:
     """So that a wrong path shows before the work, not after it."""
-    existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(path))
+    existing = next(
+        path for path in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(path)
+    )
     if not existing.is_dir():
         raise ConfigError(f"cannot write to {folder}: {existing} is not a folder")
     if not os.access(existing, os.W_OK | os.X_OK):
@@ -86,7 +92,9 @@ class OutputFolder:
         try:
             return load_report(self.path) if os.path.lexists(self.path / FILE_NAME) else None
         except EngageError as error:
-            raise ConfigError(f"{error}, and would be replaced; move it or choose another folder") from error
+            raise ConfigError(
+                f"{error}, and would be replaced; move it or choose another folder"
+            ) from error
 
     def _own_files(self, earlier: Report | None) -> list[str]:
         listed = earlier.files if earlier else ()
@@ -95,7 +103,9 @@ class OutputFolder:
     def _refuse_to_replace(self, names: Collection[str], own: Collection[str]) -> None:
         for name in names:
             if name not in own and os.path.lexists(self.path / name):
-                raise ConfigError(f"{self.path / name} is not from an earlier analysis, and would be replaced; move it or choose another folder")
+                raise ConfigError(
+                    f"{self.path / name} is not from an earlier analysis, and would be replaced; move it or choose another folder"
+                )
 
     def publish(self, report: Report, files: Mapping[str, bytes]) -> Report:
         """Write the report and its files. Those of any other report go; its own earlier ones stay."""
@@ -103,7 +113,9 @@ class OutputFolder:
         own = self._own_files(earlier)
         self._refuse_to_replace(files, own)
         is_same_run = earlier == report and earlier.timings == report.timings
-        report = evolve(report, files=tuple(dict.fromkeys([FILE_NAME, *(own if is_same_run else ()), *files])))
+        report = evolve(
+            report, files=tuple(dict.fromkeys([FILE_NAME, *(own if is_same_run else ()), *files]))
+        )
         for leftover in self.path.glob(f"{STAGING_PREFIX}*"):  # of a run that was killed outright
             shutil.rmtree(leftover, ignore_errors=True)
         write_files(self.path, {FILE_NAME: to_json(report), **files}, set(own) - set(report.files))

@@ -1,6 +1,6 @@
 """The face stages on separate pictures, under the same privacy rules as a recording."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from attrs import evolve, frozen
@@ -10,7 +10,7 @@ from engage_fw.errors import ConfigError, MediaError
 from engage_fw.events import Observer
 from engage_fw.privacy.gate import Gate
 from engage_fw.privacy.rules import load_rules
-from engage_fw.records import FaceRecord
+from engage_fw.records import FaceRecord, Frame, FrameRecord
 from engage_fw.selection import select
 from engage_fw.settings import Settings
 from engage_fw.sources import PictureFrames
@@ -24,7 +24,13 @@ class PictureResults:
     errors: dict[Path, MediaError]
 
 
-def analyze_pictures(paths: Sequence[Path], settings: Settings, observers: Sequence[Observer] = ()) -> PictureResults:
+def analyze_pictures(
+    paths: Sequence[Path],
+    settings: Settings,
+    observers: Sequence[Observer] = (),
+    draw: Callable[[Path, Frame, FrameRecord], None] | None = None,
+) -> PictureResults:
+    """`draw` gets each picture, with excluded people blanked, and what was found in it."""
     settings = evolve(settings, per_face=True, frame=None, track="none")
     rules = load_rules(settings)
     if any(person.times for person in rules.people):
@@ -32,9 +38,17 @@ def analyze_pictures(paths: Sequence[Path], settings: Settings, observers: Seque
     picks = [pick for pick in select(settings, rules, PICTURE_STAGES) if pick.stage != "frame"]
     if not any(pick.stage == "face" for pick in picks):
         raise ConfigError(f"the face stage is off (privacy profile: {rules.profile.name})")
-    bus = Bus(picks, settings.context, observers)
+    bus = Bus(picks, settings, observers)
     source, gate = PictureFrames(paths), Gate(rules, bus)
     bus.load()
     gate.enrol()
-    records = Watcher(source, bus, gate, per_face=True).watch(range(len(source.paths)))
-    return PictureResults({source.paths[int(record.time_s)]: record.faces for record in records}, source.errors)
+    watcher = Watcher(source, bus, gate, keep_details=True)
+    records = watcher.watch(
+        range(len(paths)),
+        lambda frame, record: (
+            draw and draw(paths[int(frame.time_s)], frame, *watcher.settled([record]))
+        ),
+    )
+    return PictureResults(
+        {source.paths[int(record.time_s)]: record.faces for record in records}, source.errors
+    )

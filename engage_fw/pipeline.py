@@ -37,9 +37,16 @@ log = structlog.get_logger()
 class Run:
     """Making one refuses whatever cannot work, before the recording is opened."""
 
-    def __init__(self, settings: Settings, observers: Sequence[Observer] = (), extra_policies: Sequence[Policy] = ()) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        observers: Sequence[Observer] = (),
+        extra_policies: Sequence[Policy] = (),
+        keep_details: bool = False,
+    ) -> None:
+        self._keeps_details = keep_details or settings.per_face
         self.settings, self.rules = settings, load_rules(settings, extra_policies)
-        self.bus = Bus(select(settings, self.rules), settings.context, observers)
+        self.bus = Bus(select(settings, self.rules), settings, observers)
         self.gate = Gate(self.rules, self.bus)
         self.stages = {pick.stage for pick in self.bus.picks}
         self.frames: tuple[FrameRecord, ...] = ()
@@ -52,7 +59,9 @@ class Run:
         media = probe(path)
         recording, bus = media.recording, self.bus
         watches = recording.has_video and "frame" in self.stages
-        listens = recording.has_audio and bool(bus.serving("detect_audio_events") or bus.serving("analyze_clip"))
+        listens = recording.has_audio and bool(
+            bus.serving("detect_audio_events") or bus.serving("analyze_clip")
+        )
         idle = {*(() if watches else PICTURE_STAGES), *(() if listens else SOUND_STAGES)}
         bus.load(STAGES.keys() - idle)
         if watches:
@@ -65,11 +74,19 @@ class Run:
 
         frames = self.frames = tuple(self.rules.profile.thinned(seen))
         faces_sought = "face" in self.stages
-        intervals = tally(recording.duration_s, self.settings.interval, frames, faces_sought, hearing)
-        observations = Observations(recording, frames, hearing.events, hearing.tones, tuple(intervals))
+        intervals = tally(
+            recording.duration_s, self.settings.interval, frames, faces_sought, hearing
+        )
+        observations = Observations(
+            recording, frames, hearing.events, hearing.tones, tuple(intervals)
+        )
         timeline = next(iter(bus.ask_all("fuse", observations=observations)), Timeline(intervals))
         observations = evolve(observations, intervals=timeline.intervals)
-        gaps = [Gap(s.start_s, s.end_s, name) for name, spans in (("video", unseen), ("audio", hearing.unreadable)) for s in spans]
+        gaps = [
+            Gap(s.start_s, s.end_s, name)
+            for name, spans in (("video", unseen), ("audio", hearing.unreadable))
+            for s in spans
+        ]
         report = Report(
             recording=recording.name,
             duration_s=recording.duration_s,
@@ -85,32 +102,47 @@ class Run:
             highlights=timeline.highlights,
             lowlights=timeline.lowlights,
             unreadable=tuple(gaps),
-            extras={p.name: bus.call(p, "summarize", observations=observations) for p in bus.serving("summarize")},
+            extras={
+                p.name: bus.call(p, "summarize", observations=observations)
+                for p in bus.serving("summarize")
+            },
             bands=tuple(band for bands in bus.ask_all("draw_bands") for band in bands),
             timings={**bus.timings, "total": time.perf_counter() - started},
         )
         report = side_files.annotate(report)
         if folder:
-            report = folder.publish(report, rendered(report, frames if self.settings.per_face else None, bus))
+            report = folder.publish(
+                report, rendered(report, frames if self.settings.per_face else None, bus)
+            )
         log.debug("run finished", timings=report.timings)
         bus.emit(RunFinished(report))
         return report
 
-    def _observe(self, media: Media, watches: bool, listens: bool) -> tuple[list[FrameRecord], list[Span], Hearing]:
+    def _observe(
+        self, media: Media, watches: bool, listens: bool
+    ) -> tuple[list[FrameRecord], list[Span], Hearing]:
         """Listen in a second thread while watching in this one. A fault in either stops both."""
         stop = threading.Event()
         with ThreadPoolExecutor(1, "engage-listen") as pool:
-            hearing = pool.submit(listen, media, self.bus, stop) if listens else pool.submit(Hearing)
+            hearing = (
+                pool.submit(listen, media, self.bus, stop) if listens else pool.submit(Hearing)
+            )
             try:
-                seen, unseen = self._watch(media, lambda: hearing.done() and hearing.result()) if watches else ([], [])
+                seen, unseen = (
+                    self._watch(media, lambda *_: hearing.done() and hearing.result())
+                    if watches
+                    else ([], [])
+                )
                 return seen, unseen, hearing.result()
             finally:
                 stop.set()
 
-    def _watch(self, media: Media, check: Callable[[], object]) -> tuple[list[FrameRecord], list[Span]]:
+    def _watch(
+        self, media: Media, check: Callable[..., object]
+    ) -> tuple[list[FrameRecord], list[Span]]:
         (times,) = self.bus.ask_all("plan_frames", recording=media.recording)
         with RecordingFrames(media) as source:
-            seen = Watcher(source, self.bus, self.gate, self.settings.per_face).watch(times, check)
+            seen = Watcher(source, self.bus, self.gate, self._keeps_details).watch(times, check)
             return seen, joined(source.unreadable, 0.1)
 
     def _plugin_infos(self) -> dict[str, PluginInfo]:

@@ -9,6 +9,7 @@ from attrs import field, frozen, validators
 from engage_fw.model_files import ModelFile
 
 API_VERSION = 1
+FRAMES_PER_MINUTE = 12
 INFERENCES = ("emotion", "engagement", "identity")
 
 hookimpl = pluggy.HookimplMarker("engage")
@@ -19,13 +20,18 @@ class Context:
     """The settings of the run that concern a plugin. `device` is auto, cpu, cuda or mps."""
 
     device: str = "auto"
-    frames_per_minute: float = 12
+    frames_per_minute: float = FRAMES_PER_MINUTE
     interval_s: float = 60
+    per_face: bool = False
 
 
 def option(default: Any, doc: str, low: float | None = None, high: float | None = None) -> Any:
     """A field of a plugin's `Options`, with its line of help and its range."""
-    limits = [check(limit) for check, limit in ((validators.ge, low), (validators.le, high)) if limit is not None]
+    limits = [
+        check(limit)
+        for check, limit in ((validators.ge, low), (validators.le, high))
+        if limit is not None
+    ]
     return field(default=default, validator=validators.optional(limits), metadata={"doc": doc})
 
 
@@ -49,6 +55,9 @@ class Plugin:
 
     matches: ClassVar[Collection[str]] = ()
     """For a privacy plugin: whether `match_person` goes by `name`, by `photo` or by both."""
+
+    frames_per_minute: ClassVar[float] = 0
+    """The least sampling rate that it works at. It raises the default, and refuses a lower choice."""
 
     models: ClassVar[Collection[ModelFile]] = ()
     """Published files that it needs, for `engage models fetch` to download."""

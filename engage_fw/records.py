@@ -40,7 +40,9 @@ class Span:
 
     def __attrs_post_init__(self) -> None:
         if self.end_s < self.start_s:
-            raise ValueError(f"a stretch cannot end at {self.end_s:g} s and start at {self.start_s:g} s")
+            raise ValueError(
+                f"a stretch cannot end at {self.end_s:g} s and start at {self.start_s:g} s"
+            )
 
     @property
     def duration_s(self) -> float:
@@ -166,7 +168,9 @@ class HeadPose:
 
 def _action_units(units: Mapping[str, float]) -> Mapping[str, float]:
     for name, value in units.items():
-        if not (len(name) == 4 and name.startswith("AU") and name[2:].isdigit() and 0 <= value <= 1):
+        if not (
+            len(name) == 4 and name.startswith("AU") and name[2:].isdigit() and 0 <= value <= 1
+        ):
             raise ValueError(f"action units go like {{'AU01': 0..1}}, not {{{name!r}: {value}}}")
     return {name: float(value) for name, value in units.items()}
 

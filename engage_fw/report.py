@@ -139,7 +139,11 @@ class Report:
     def participants(self) -> float | None:
         """The mean head count of the intervals in which anyone was seen."""
         seen = [(i.participants, i.frames) for i in self.intervals if i.participants]
-        return sum(people * frames for people, frames in seen) / sum(f for _, f in seen) if seen else None
+        return (
+            sum(people * frames for people, frames in seen) / sum(f for _, f in seen)
+            if seen
+            else None
+        )
 
     @property
     def applause_count(self) -> int | None:

@@ -77,14 +77,18 @@ def _verdicts(value: Any, **_: Any) -> dict[int, bool]:
 def _landmarks(value: Any) -> NDArray[np.float32]:
     points = np.array(value, np.float32)
     if points.shape != (68, 2) or not np.isfinite(points).all():
-        raise PluginError(f"landmarks must be 68 x 2 finite numbers; it returned shape {points.shape}")
+        raise PluginError(
+            f"landmarks must be 68 x 2 finite numbers; it returned shape {points.shape}"
+        )
     points.flags.writeable = False
     return points
 
 
 def _timeline(value: Any, observations: Observations) -> Timeline:
     timeline: Timeline = _instance(Timeline)(value)
-    returned, given = ([(i.start_s, i.end_s) for i in each.intervals] for each in (timeline, observations))
+    returned, given = (
+        [(i.start_s, i.end_s) for i in each.intervals] for each in (timeline, observations)
+    )
     if returned != given:
         raise PluginError("it must return the intervals that it was given")
     return timeline

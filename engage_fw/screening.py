@@ -19,26 +19,38 @@ def _batches(source: FrameSource, times: Sequence[float], gate: Gate) -> Iterato
         yield from in_batches(map(gate.blank_regions, frames))
 
 
-def _tracked(source: FrameSource, times: Sequence[float], bus: Bus, gate: Gate) -> Iterator[list[tuple[Frame, Tracked]]]:
+def _tracked(
+    source: FrameSource, times: Sequence[float], bus: Bus, gate: Gate
+) -> Iterator[list[tuple[Frame, Tracked]]]:
     unlinked = itertools.count(1)
     for frames in _batches(source, times, gate):
         at = frames[0].time_s
         if bus.serving("keep_frames"):
             frames = list(itertools.compress(frames, bus.analyze("keep_frames", at, frames=frames)))
-        found = bus.analyze("detect_faces", at, frames=frames) if bus.serving("detect_faces") else [[]] * len(frames)
+        found = (
+            bus.analyze("detect_faces", at, frames=frames)
+            if bus.serving("detect_faces")
+            else [[]] * len(frames)
+        )
         batch = []
         for frame, detections in zip(frames, found, strict=True):
             if detections is None:
                 continue
             if len(detections) > MOST_FACES:
-                raise MediaError(f"the frame at {clock(frame.time_s)} has {len(detections)} faces, over the limit of {MOST_FACES}")
-            answers = bus.ask_all("track_faces", frame.time_s, frame=frame, detections=tuple(detections))
+                raise MediaError(
+                    f"the frame at {clock(frame.time_s)} has {len(detections)} faces, over the limit of {MOST_FACES}"
+                )
+            answers = bus.ask_all(
+                "track_faces", frame.time_s, frame=frame, detections=tuple(detections)
+            )
             tracks = answers[0] if answers else [next(unlinked) for _ in detections]
             batch.append((frame, dict(zip(tracks, detections, strict=True))))
         yield batch
 
 
-def admitted(source: FrameSource, times: Sequence[float], bus: Bus, gate: Gate) -> Generator[list[Admission], None, None]:
+def admitted(
+    source: FrameSource, times: Sequence[float], bus: Bus, gate: Gate
+) -> Generator[list[Admission], None, None]:
     """Batches of frames that have passed the gate.
 
     A verdict on a track also covers its earlier frames. So where people must be identified, the

@@ -1,6 +1,6 @@
 """Which plugins a run uses. A combination that cannot or may not work is refused here."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -10,9 +10,9 @@ from attrs import frozen
 
 from engage_fw.discovery import Catalog, package_of
 from engage_fw.errors import ConfigError, PrivacyError, unknown
-from engage_fw.plugin import Plugin
+from engage_fw.plugin import FRAMES_PER_MINUTE, Context, Plugin
 from engage_fw.privacy.rules import Rules
-from engage_fw.report import PluginInfo
+from engage_fw.report import FRAMES_PER_MINUTE, Context, PluginInfo
 from engage_fw.settings import Settings
 from engage_fw.stages import PICTURE_STAGES, STAGES, Stage
 from engage_fw.structuring import structured
@@ -35,7 +35,9 @@ class Pick:
 
     @property
     def info(self) -> PluginInfo:
-        options = attrs.asdict(self.options, value_serializer=lambda _, __, value: _publishable(value))
+        options = attrs.asdict(
+            self.options, value_serializer=lambda _, __, value: _publishable(value)
+        )
         return PluginInfo(self.name, self.version, options)
 
 
@@ -43,7 +45,9 @@ def _publishable(value: Any) -> Any:
     """A report names no folder of the machine that made it."""
     if isinstance(value, PurePath) or (isinstance(value, str) and Path(value).is_absolute()):
         return PurePath(value).name
-    return value if isinstance(value, bool | int | float | list | tuple | dict | None) else str(value)
+    return (
+        value if isinstance(value, bool | int | float | list | tuple | dict | None) else str(value)
+    )
 
 
 def select(settings: Settings, rules: Rules, stages: Collection[str] = STAGES) -> list[Pick]:
@@ -76,16 +80,32 @@ def select(settings: Settings, rules: Rules, stages: Collection[str] = STAGES) -
     return picks
 
 
+def context_for(settings: Settings, picks: Sequence[Pick]) -> Context:
+    rate = settings.frames_per_minute or max(
+        [FRAMES_PER_MINUTE, *(p.kind.frames_per_minute for p in picks)]
+    )
+    for pick in picks:
+        if rate < pick.kind.frames_per_minute:
+            raise ConfigError(
+                f"{pick} needs at least {pick.kind.frames_per_minute:g} frames per minute"
+            )
+    return Context(settings.device, rate, settings.interval, settings.per_face)
+
+
 def _matchers(picks: list[Pick], settings: Settings, rules: Rules, catalog: Catalog) -> list[str]:
     """The built-in privacy plugins that it takes, beside those picked, to find everyone listed."""
     stages = {pick.stage for pick in picks}
     if rules.methods and "frame" in stages and "face" not in stages and settings.plugin:
-        raise PrivacyError("extra plugins would see the listed people, who cannot be found with --face none")
+        raise PrivacyError(
+            "extra plugins would see the listed people, who cannot be found with --face none"
+        )
     covered = {method for pick in picks if pick.stage == "privacy" for method in pick.kind.matches}
     names = [MATCHERS[method] for method in sorted(rules.methods - covered) if "face" in stages]
     for name in names:
         if "none" in settings.privacy or name not in catalog.entries["privacy"]:
-            raise PrivacyError(f"the privacy plugin {name!r} is needed for the people listed, but is disabled or not installed")
+            raise PrivacyError(
+                f"the privacy plugin {name!r} is needed for the people listed, but is disabled or not installed"
+            )
     return names
 
 
@@ -102,13 +122,17 @@ def _stage_obstacle(stage: Stage, earlier: list[Pick], rules: Rules) -> str | No
         return f"needs frames, which privacy profile {rules.profile.name} forbids"
     if stage.name == "tone" and rules.profile.fewest_people > 1:
         return f"describes single speakers, which privacy profile {rules.profile.name} forbids"
-    return _forbidden(stage.infers, rules) or _missing([stage.follows] if stage.follows else [], earlier)
+    return _forbidden(stage.infers, rules) or _missing(
+        [stage.follows] if stage.follows else [], earlier
+    )
 
 
 def _plugin_obstacle(pick: Pick, earlier: list[Pick], rules: Rules) -> str | None:
     if pick.stage != "privacy":
         if pick.kind.infers is None and rules.profile.forbids:
-            return f"does not state what it infers, so privacy profile {rules.profile.name} refuses it"
+            return (
+                f"does not state what it infers, so privacy profile {rules.profile.name} refuses it"
+            )
         if forbidden := _forbidden(pick.kind.infers or (), rules):
             return forbidden
     return _missing(set(pick.kind.needs) - {pick.stage}, earlier)

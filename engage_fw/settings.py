@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from attrs import field, frozen
+from attrs import asdict, field, frozen
 
-from engage_fw.plugin import Context
 from engage_fw.records import number
 from engage_fw.structuring import TIME, built, located, read_toml, seconds_of, structured_fields
 
@@ -20,10 +19,10 @@ ACCUMULATING = ("exclude_photo", "exclude_name", "exclude_region", "opt_out", "o
 class Settings:
     """Each field is a flag of `engage analyze`, a key of `engage.toml` and a keyword of `analyze`.
 
-    A stage at None takes its default plugin.
+    None stands for the default, which may depend on the other choices.
     """
 
-    frames_per_minute: float = number(0.1, 3600, default=12)
+    frames_per_minute: float | None = number(0.1, 3600, default=None)
     interval: float = number(1, 86_400, default=60)
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     per_face: bool = False
@@ -69,21 +68,31 @@ class Settings:
         value = getattr(self, "plugin" if stage == "extra" else stage)
         return (value,) if isinstance(value, str) else tuple(dict.fromkeys(value or ()))
 
-    @property
-    def context(self) -> Context:
-        return Context(self.device, self.frames_per_minute, self.interval)
 
-
-def load_settings(config: str | Path | None, overrides: Mapping[str, Any]) -> Settings:
-    """Without `config`, `engage.toml` in the working folder is read if it is there."""
-    path = Path(config) if config else DEFAULT_FILE
-    values = structured_fields(Settings, read_toml(path), str(path)) if config or path.exists() else {}
+def _base(config: str | Path | Settings | Literal[False] | None) -> dict[str, Any]:
+    if isinstance(config, Settings):
+        return asdict(config, recurse=False)
+    if config is False or (config is None and not DEFAULT_FILE.exists()):
+        return {}
+    path = Path(config or DEFAULT_FILE)
+    values = structured_fields(Settings, read_toml(path), str(path))
     built(Settings, values, str(path))
+    return values
+
+
+def load_settings(
+    config: str | Path | Settings | Literal[False] | None, overrides: Mapping[str, Any]
+) -> Settings:
+    """`overrides` on top of a file, other settings, the defaults (False) or `engage.toml` (None)."""
+    values = _base(config)
     given = {key: value for key, value in overrides.items() if value is not None}
     for key, value in structured_fields(Settings, given, "settings").items():
         if key == "plugins":
             tables, value = values.get(key, {}), located(value, Path.cwd())
-            values[key] = {name: _spelt_alike(tables.get(name, {})) | _spelt_alike(value.get(name, {})) for name in tables | value}
+            values[key] = {
+                name: _spelt_alike(tables.get(name, {})) | _spelt_alike(value.get(name, {}))
+                for name in tables | value
+            }
         else:
             values[key] = values.get(key, ()) + value if key in ACCUMULATING else value
     return built(Settings, values, "settings")

@@ -27,10 +27,20 @@ STAGES = {
         Stage("frame", ("plan_frames", "keep_frames"), ("uniform",)),
         Stage("face", ("detect_faces",), ("retinaface",), follows="frame"),
         Stage("track", ("track_faces", "find_still_tracks"), ("tiles",), follows="face"),
-        Stage("privacy", ("exclude_regions", "watch_faces", "exclude_tracks", "match_person"), many=True),
+        Stage(
+            "privacy",
+            ("exclude_regions", "watch_faces", "exclude_tracks", "match_person"),
+            many=True,
+        ),
         Stage("landmarks", ("find_landmarks",), ("dlib68",), follows="face"),
         Stage("head_pose", ("estimate_head_pose",), ("hopenet",), follows="face"),
-        Stage("attention", ("judge_looking_away",), ("usual-pose",), follows="head_pose", infers=("engagement",)),
+        Stage(
+            "attention",
+            ("judge_looking_away",),
+            ("usual-pose",),
+            follows="head_pose",
+            infers=("engagement",),
+        ),
         Stage("emotion", ("estimate_emotion",), ("jaanet",), follows="face", infers=("emotion",)),
         Stage("yawn", ("detect_yawns",), ("lip-distance",), follows="face", infers=("engagement",)),
         Stage("audio", ("detect_audio_events",), ("densenet",)),
@@ -40,5 +50,15 @@ STAGES = {
         Stage("report", ("render_report",), ("csv", "html"), many=True),
     )
 }
-PICTURE_STAGES = ("frame", "face", "track", "privacy", "landmarks", "head_pose", "attention", "emotion", "yawn")
+PICTURE_STAGES = (
+    "frame",
+    "face",
+    "track",
+    "privacy",
+    "landmarks",
+    "head_pose",
+    "attention",
+    "emotion",
+    "yawn",
+)
 SOUND_STAGES = ("audio", "tone")

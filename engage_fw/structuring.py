@@ -48,7 +48,11 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         return dict(located(tomli.loads(read_text(path)), path.absolute().parent))
     except tomli.TOMLDecodeError as error:
-        hint = "; put Windows paths in single quotes" if "\\" in str(error) or "hex" in str(error) else ""
+        hint = (
+            "; put Windows paths in single quotes"
+            if "\\" in str(error) or "hex" in str(error)
+            else ""
+        )
         raise ConfigError(f"{path} is not valid TOML: {error}{hint}") from error
 
 
@@ -96,7 +100,9 @@ converter.register_structure_hook(int, _number)
 converter.register_structure_hook(float, _number)
 converter.register_structure_hook(str, _text)
 converter.register_structure_hook(Path, _path)
-converter.register_structure_hook_func(lambda kind: get_origin(kind) is tuple and ... in get_args(kind), _several)
+converter.register_structure_hook_func(
+    lambda kind: get_origin(kind) is tuple and ... in get_args(kind), _several
+)
 
 
 def structured_fields(kind: type, values: Any, where: str) -> dict[str, Any]:

@@ -8,7 +8,20 @@ from typing import Any
 from engage_fw.records import FaceRecord
 
 DISFA_UNITS = tuple(f"AU{unit:02}" for unit in (1, 2, 4, 5, 6, 9, 12, 15, 17, 20, 25, 26))
-FACE_COLUMNS = ("x", "y", "w", "h", "score", "counted", "yaw", "pitch", "roll", "looking_away", "yawning", "emotion")
+FACE_COLUMNS = (
+    "x",
+    "y",
+    "w",
+    "h",
+    "score",
+    "counted",
+    "yaw",
+    "pitch",
+    "roll",
+    "looking_away",
+    "yawning",
+    "emotion",
+)
 FORMULA_SIGNS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -37,8 +50,17 @@ def face_table(lead: Sequence[str], rows: Sequence[tuple[Sequence[Any], FaceReco
 
     def cells(values: Sequence[Any], face: FaceRecord) -> dict[str, Any]:
         box = dict(zip("xywh", (round(side, 1) for side in face.box.xywh), strict=True))
-        pose = {angle: round(getattr(face.pose, angle), 2) for angle in ("yaw", "pitch", "roll") if face.pose}
-        own = {name: getattr(face, name) for name in ("score", "counted", "looking_away", "yawning", "emotion")}
-        return dict(zip(lead, values, strict=True)) | box | pose | own | dict(face.action_units or {})
+        pose = {
+            angle: round(getattr(face.pose, angle), 2)
+            for angle in ("yaw", "pitch", "roll")
+            if face.pose
+        }
+        own = {
+            name: getattr(face, name)
+            for name in ("score", "counted", "looking_away", "yawning", "emotion")
+        }
+        return (
+            dict(zip(lead, values, strict=True)) | box | pose | own | dict(face.action_units or {})
+        )
 
     return csv_text([*lead, *FACE_COLUMNS, *units], (cells(*row) for row in rows))

@@ -22,17 +22,23 @@ class _ByTime(Generic[Timed]):
         self._reach = list(accumulate((span.end_s for span in spans), max))
 
     def during(self, span: Span) -> Sequence[Timed]:
-        return self._spans[bisect_left(self._reach, span.start_s) : bisect_left(self._starts, span.end_s)]
+        return self._spans[
+            bisect_left(self._reach, span.start_s) : bisect_left(self._starts, span.end_s)
+        ]
 
 
 def _spans(duration_s: float, interval_s: float) -> list[Span]:
     count = max(1, math.ceil((duration_s - SLIVER_S) / interval_s))
-    return [Span(*edges) for edges in pairwise([*(n * interval_s for n in range(count)), duration_s])]
+    return [
+        Span(*edges) for edges in pairwise([*(n * interval_s for n in range(count)), duration_s])
+    ]
 
 
 def _readable(frames: list[list[FaceRecord]], measure: str) -> list[list[Any]]:
     """Each frame's known values, but for the frames whose faces all lack one."""
-    values = [[v for face in faces if (v := getattr(face, measure)) is not None] for faces in frames]
+    values = [
+        [v for face in faces if (v := getattr(face, measure)) is not None] for faces in frames
+    ]
     if not any(values):
         return []
     return [known for known, faces in zip(values, frames, strict=True) if known or not faces]
@@ -49,7 +55,13 @@ def _seen(frames: list[list[FaceRecord]]) -> dict[str, Any]:
     return counts
 
 
-def tally(duration_s: float, interval_s: float, frames: Sequence[FrameRecord], faces_sought: bool, hearing: Hearing) -> list[Interval]:
+def tally(
+    duration_s: float,
+    interval_s: float,
+    frames: Sequence[FrameRecord],
+    faces_sought: bool,
+    hearing: Hearing,
+) -> list[Interval]:
     times = [frame.time_s for frame in frames]
     events, tones, heard = _ByTime(hearing.events), _ByTime(hearing.tones), _ByTime(hearing.heard)
 

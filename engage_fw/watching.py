@@ -1,7 +1,7 @@
 """The picture branch after the gate: each face through the analyzers, then into a small record."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 
 from attrs import evolve
@@ -9,49 +9,75 @@ from attrs import evolve
 from engage_fw.bus import Bus
 from engage_fw.events import FrameAnalyzed, Progress
 from engage_fw.privacy.gate import Admission, Gate
-from engage_fw.records import Face, FaceRecord, FrameRecord
+from engage_fw.records import Face, FaceRecord, Frame, FrameRecord
 from engage_fw.screening import admitted
 from engage_fw.sources import FrameSource
 
-FACE_HOOKS = {"find_landmarks": "landmarks", "estimate_head_pose": "pose", "estimate_emotion": "expression"}
+FACE_HOOKS = {
+    "find_landmarks": "landmarks",
+    "estimate_head_pose": "pose",
+    "estimate_emotion": "expression",
+}
 YAWN_MOMENTS_S = (-0.5, 0.5)
 SAME_FACE_IOU = 0.3
 
 
 class Watcher:
-    def __init__(self, source: FrameSource, bus: Bus, gate: Gate, per_face: bool) -> None:
+    def __init__(self, source: FrameSource, bus: Bus, gate: Gate, keep_details: bool) -> None:
         self._source, self._bus, self._gate = source, bus, gate
         readers = (pick for pick in bus.picks if pick.stage in ("fusion", "extra", "report"))
         needed = {stage for pick in readers for stage in pick.kind.needs}
-        self._keeps_units = per_face or "emotion" in needed
-        self._keeps_landmarks = "landmarks" in needed
+        self._keeps_units = keep_details or "emotion" in needed
+        self._keeps_landmarks = keep_details or "landmarks" in needed
 
-    def watch(self, times: Sequence[float], check: Callable[[], object] = bool) -> list[FrameRecord]:
-        """`check` is called between batches, and may raise to stop the work."""
-        records: list[FrameRecord] = []
+    def stream(self, times: Sequence[float]) -> Generator[tuple[Frame, FrameRecord], None, None]:
         with closing(admitted(self._source, times, self._bus, self._gate)) as batches:
             for batch in batches:
-                check()
-                records += self._analyze(batch)
-        return self._settled(records)
+                yield from zip(
+                    (admission.frame for admission in batch), self._analyze(batch), strict=True
+                )
+
+    def watch(
+        self, times: Sequence[float], each_frame: Callable[[Frame, FrameRecord], object]
+    ) -> list[FrameRecord]:
+        """`each_frame` sees every frame once it is analysed, and may raise to stop the work."""
+        records = []
+        with closing(self.stream(times)) as stream:
+            for frame, record in stream:
+                each_frame(frame, record)
+                records.append(record)
+        return self.settled(records)
 
     def _described(self, faces: list[Face]) -> tuple[list[Face], list[bool | None]]:
         at = faces[0].frame.time_s if faces else None
         for hook, attribute in FACE_HOOKS.items():
             results = self._bus.analyze(hook, at, faces=faces)
-            faces = [evolve(face, **{attribute: result}) for face, result in zip(faces, results, strict=True)]
+            faces = [
+                evolve(face, **{attribute: result})
+                for face, result in zip(faces, results, strict=True)
+            ]
         return faces, self._bus.analyze("detect_yawns", at, faces=faces)
 
     def _analyze(self, batch: list[Admission]) -> list[FrameRecord]:
-        found = [Face(a.frame, d.box, d.score, d.points, track) for a in batch for track, d in a.faces.items()]
+        found = [
+            Face(a.frame, d.box, d.score, d.points, track)
+            for a in batch
+            for track, d in a.faces.items()
+        ]
         described, yawns = self._described(found)
         yawning = dict(zip(described, yawns, strict=True))
         records = []
         for frame in (admission.frame for admission in batch):
             faces = tuple(face for face in described if face.frame is frame)
-            yawning.update(dict.fromkeys(self._fleeting([face for face in faces if yawning[face]]), False))
+            yawning.update(
+                dict.fromkeys(self._fleeting([face for face in faces if yawning[face]]), False)
+            )
             self._bus.ask_all("analyze_frame", frame.time_s, frame=frame, faces=faces)
-            records.append(FrameRecord(frame.time_s, tuple(self._record(face, yawning[face]) for face in faces)))
+            records.append(
+                FrameRecord(
+                    frame.time_s, tuple(self._record(face, yawning[face]) for face in faces)
+                )
+            )
             self._bus.emit(FrameAnalyzed(records[-1]))
             self._bus.emit(Progress("watching", frame.time_s))
         return records
@@ -64,7 +90,9 @@ class Watcher:
             if moment is None:
                 continue
             frame, allowed = self._gate.admit_between(moment, candidates)
-            detections = self._bus.analyze("detect_faces", frame.time_s, frames=[frame] if allowed else [])
+            detections = self._bus.analyze(
+                "detect_faces", frame.time_s, frames=[frame] if allowed else []
+            )
             again = {
                 face: Face(frame, d.box, d.score, d.points, face.track)
                 for face in allowed
@@ -88,13 +116,16 @@ class Watcher:
             landmarks=face.landmarks if self._keeps_landmarks else None,
         )
 
-    def _settled(self, records: list[FrameRecord]) -> list[FrameRecord]:
+    def settled(self, records: list[FrameRecord]) -> list[FrameRecord]:
         """Add what takes a whole track to tell: whether it is a picture, and its usual pose."""
         stills = {track for tracks in self._bus.ask_all("find_still_tracks") for track in tracks}
         poses = defaultdict(list)
         for face in (face for record in records for face in record.faces if face.pose):
             poses[face.track].append(face.pose)
-        verdicts = {track: iter(self._bus.analyze("judge_looking_away", poses=each)) for track, each in poses.items()}
+        verdicts = {
+            track: iter(self._bus.analyze("judge_looking_away", poses=each))
+            for track, each in poses.items()
+        }
 
         def settled(face: FaceRecord) -> FaceRecord:
             looking_away = next(verdicts[face.track]) if face.pose else None

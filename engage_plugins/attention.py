@@ -21,13 +21,17 @@ def usual_pose(angles: Array) -> Array:
     It is the cluster of poses that is both well visited and near straight ahead. Since visits
     count only up to a share, someone who mostly looks at a phone is still judged by the screen.
     """
-    grid = np.stack(np.meshgrid(*(np.arange(-reach, reach + 1, 2) for reach in CAMERA_REACH)), -1).reshape(-1, 2)
+    grid = np.stack(
+        np.meshgrid(*(np.arange(-reach, reach + 1, 2) for reach in CAMERA_REACH)), -1
+    ).reshape(-1, 2)
     sample = angles[:: len(angles) // 500 + 1]
     closeness = np.exp(-0.5 * (((grid[:, None] - sample) / WANDER) ** 2).sum(-1))
     visits = np.tanh(closeness.mean(1) / ENOUGH_SHARE)
     best = np.argmax(visits * np.exp(-0.5 * ((grid / CAMERA_REACH) ** 2).sum(1)))
     weights = closeness[best]
-    return np.asarray((weights @ sample / (weights.sum() + PRIOR_SIGHTINGS)).clip(-CAMERA_REACH, CAMERA_REACH))
+    return np.asarray(
+        (weights @ sample / (weights.sum() + PRIOR_SIGHTINGS)).clip(-CAMERA_REACH, CAMERA_REACH)
+    )
 
 
 class UsualPose(Plugin):
@@ -41,11 +45,15 @@ class UsualPose(Plugin):
         sideways: float = option(30, "Degrees of yaw beyond which a head looks away.", 0, 180)
         down: float = option(19, "Degrees of pitch, downwards.", 0, 180)
         up: float = option(25, "Degrees of pitch, upwards.", 0, 180)
-        adapt: bool = option(True, "Measure from the person's usual pose, not from the camera's axis.")
+        adapt: bool = option(
+            True, "Measure from the person's usual pose, not from the camera's axis."
+        )
 
     @hookimpl
     def judge_looking_away(self, poses: Sequence[HeadPose]) -> list[bool]:
         angles = np.array([(pose.yaw, pose.pitch) for pose in poses]).reshape(-1, 2)
         yaw, pitch = (angles - usual_pose(angles) if self.options.adapt and poses else angles).T
         limits = self.options
-        return list(map(bool, (abs(yaw) > limits.sideways) | (pitch < -limits.down) | (pitch > limits.up)))
+        return list(
+            map(bool, (abs(yaw) > limits.sideways) | (pitch < -limits.down) | (pitch > limits.up))
+        )

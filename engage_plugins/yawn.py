@@ -18,7 +18,9 @@ class LipDistance(Plugin):
 
     @frozen
     class Options:
-        threshold: float = option(0.25, "The distance, as a share of the face's height, from which it is a yawn.", 0, 1)
+        threshold: float = option(
+            0.25, "The distance, as a share of the face's height, from which it is a yawn.", 0, 1
+        )
 
     @hookimpl
     def detect_yawns(self, faces: Sequence[Face]) -> list[bool | None]:

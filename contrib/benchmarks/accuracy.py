@@ -45,7 +45,9 @@ def references(task: str) -> dict[str, Settings]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tasks", nargs="*", metavar="TASK", help=f"any of {', '.join(TASKS)} (all)")
-    parser.add_argument("--part", choices=("test", "tune"), default="test", help="tune, to choose thresholds")
+    parser.add_argument(
+        "--part", choices=("test", "tune"), default="test", help="tune, to choose thresholds"
+    )
     parser.add_argument("--alone", action="store_true", help="without the references")
     parser.add_argument("--set", action="append", default=[], metavar="PLUGIN.OPTION=VALUE")
     stages = ("face", *FACE_STAGES, "audio", "tone", "device")
@@ -60,10 +62,17 @@ def main() -> None:
         plugin, option = key.rsplit(".", 1)
         settings.setdefault("plugins", {}).setdefault(plugin, {})[option] = value
     for task in args.tasks or TASKS:
-        for name, each in {"picked plugins": settings, **({} if args.alone else references(task))}.items():
+        for name, each in {
+            "picked plugins": settings,
+            **({} if args.alone else references(task)),
+        }.items():
             with tempfile.TemporaryDirectory() as scratch:
                 figures = TASKS[task](Trial(each, args.part, Path(scratch)))
-            print(f"{task}, {name}: " + "; ".join(f"{key} {round(value, 3):g}" for key, value in figures.items()), flush=True)
+            print(
+                f"{task}, {name}: "
+                + "; ".join(f"{key} {round(value, 3):g}" for key, value in figures.items()),
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -23,8 +23,12 @@ def wider(trial: Trial) -> Figures:
         rgb = datasets.read_rgb(path)
         scale = min(1, LONGEST_SIDE / max(rgb.shape[:2]))
         wanted = (faces[:, 3] * scale >= SMALLEST_FACE) & (faces[:, 4] < 2) & (faces[:, 5] == 0)
-        small = trial.saved(f"wider{number}", cv2.resize(rgb, None, None, scale, scale, cv2.INTER_AREA))
-        truth[small] = [(Box(*box), bool(w)) for box, w in zip(faces[:, :4] * scale, wanted, strict=True)]
+        small = trial.saved(
+            f"wider{number}", cv2.resize(rgb, None, None, scale, scale, cv2.INTER_AREA)
+        )
+        truth[small] = [
+            (Box(*box), bool(w)) for box, w in zip(faces[:, :4] * scale, wanted, strict=True)
+        ]
     scored = []
     for path, found in trial.faces(truth).items():
         unclaimed = [box for box, wanted in truth[path] if wanted]
@@ -33,19 +37,33 @@ def wider(trial: Trial) -> Figures:
             if nearest and face.box.iou(nearest) >= LEAST_IOU:
                 unclaimed.remove(nearest)
                 scored.append((face.score, True))
-            elif face.box.h >= SMALLEST_FALSE_BOX and not any(face.box.iou(box) >= LEAST_IOU for box, wanted in truth[path] if not wanted):
+            elif face.box.h >= SMALLEST_FALSE_BOX and not any(
+                face.box.iou(box) >= LEAST_IOU for box, wanted in truth[path] if not wanted
+            ):
                 scored.append((face.score, False))
     hits = np.array([hit for _, hit in sorted(scored, key=lambda each: -each[0])])
     precision = np.maximum.accumulate((hits.cumsum() / np.arange(1, len(hits) + 1))[::-1])[::-1]
     total = sum(wanted for faces in truth.values() for _, wanted in faces)
-    return {"AP": float(precision[hits].sum() / total), "recall": hits.sum() / total, "false boxes": (~hits).sum(), "faces": total}
+    return {
+        "AP": float(precision[hits].sum() / total),
+        "recall": hits.sum() / total,
+        "false boxes": (~hits).sum(),
+        "faces": total,
+    }
 
 
 def _webcam_pictures(trial: Trial) -> list[Array]:
     """One face each: heads turned up to 60 degrees, and drivers in all kinds of light."""
     poses = datasets.pointing(trial.part)
-    paths = [path for path, pose in poses.items() if abs(int(pose["pan"])) <= 60 and -60 <= int(pose["tilt"]) <= 30]
-    return [datasets.read_rgb(path) for path in paths[::2] + datasets.pictures("yawdd", "dataset_noisy/*/*.jpg", trial.part)]
+    paths = [
+        path
+        for path, pose in poses.items()
+        if abs(int(pose["pan"])) <= 60 and -60 <= int(pose["tilt"]) <= 30
+    ]
+    return [
+        datasets.read_rgb(path)
+        for path in paths[::2] + datasets.pictures("yawdd", "dataset_noisy/*/*.jpg", trial.part)
+    ]
 
 
 def _galleries(trial: Trial) -> Iterator[tuple[Array, list[Box]]]:
@@ -57,25 +75,49 @@ def _galleries(trial: Trial) -> Iterator[tuple[Array, list[Box]]]:
             tile = frame[row * h : (row + 1) * h - 2, column * w : (column + 1) * w - 2]
             if side == 1 or rng.random() > 0.15:
                 picture = people[rng.integers(len(people))] * rng.choice([1, 1, 1, 0.35])
-                tile[:, w // 8 :][:, : h * 4 // 3] = cv2.resize(picture, (h * 4 // 3, h - 2), interpolation=cv2.INTER_AREA)
+                tile[:, w // 8 :][:, : h * 4 // 3] = cv2.resize(
+                    picture, (h * 4 // 3, h - 2), interpolation=cv2.INTER_AREA
+                )
                 tiles.append(Box(column * w, row * h, w, h))
             else:
                 cv2.circle(tile, (w // 2, h // 2), h // 4, rng.integers(60, 200, 3).tolist(), -1)
                 cv2.putText(tile, "AB", (w // 2 - h // 7, h * 4 // 7), 0, h / 130, (255,) * 3, 2)
-            cv2.putText(tile, f"Guest {row}{column}", (4, h - 8), 0, 0.45, (255,) * 3, 1, cv2.LINE_AA)
+            cv2.putText(
+                tile, f"Guest {row}{column}", (4, h - 8), 0, 0.45, (255,) * 3, 1, cv2.LINE_AA
+            )
         yield frame, tiles
     for _ in range(16):
         slide = np.full((1080, 1920, 3), rng.choice([20, 245]), np.uint8)
         for line in range(8):
-            cv2.putText(slide, f"- Result {rng.integers(10**6)} of 8o8", (100, 140 + line * 110), line % 4, 2, (90, 110, 150), 3)
-            cv2.circle(slide, rng.integers((1200, 100), (1800, 980)).tolist(), int(rng.integers(20, 150)), rng.integers(0, 256, 3).tolist(), -1)
+            cv2.putText(
+                slide,
+                f"- Result {rng.integers(10**6)} of 8o8",
+                (100, 140 + line * 110),
+                line % 4,
+                2,
+                (90, 110, 150),
+                3,
+            )
+            cv2.circle(
+                slide,
+                rng.integers((1200, 100), (1800, 980)).tolist(),
+                int(rng.integers(20, 150)),
+                rng.integers(0, 256, 3).tolist(),
+                -1,
+            )
         yield slide, []
 
 
 def galleries(trial: Trial) -> Figures:
-    truth = {trial.saved(f"gallery{n}", frame, 50): tiles for n, (frame, tiles) in enumerate(_galleries(trial))}
+    truth = {
+        trial.saved(f"gallery{n}", frame, 50): tiles
+        for n, (frame, tiles) in enumerate(_galleries(trial))
+    }
     found = trial.faces(truth)
-    filled = [sum(any(f.box.share_in(tile) > 0.5 for f in found[path]) for tile in tiles) for path, tiles in truth.items()]
+    filled = [
+        sum(any(f.box.share_in(tile) > 0.5 for f in found[path]) for tile in tiles)
+        for path, tiles in truth.items()
+    ]
     return {
         "recall": sum(filled) / sum(map(len, truth.values())),
         "false faces in 20 frames": 20 * (sum(map(len, found.values())) - sum(filled)) / len(truth),
@@ -83,7 +125,11 @@ def galleries(trial: Trial) -> Figures:
 
 
 def masks(trial: Trial) -> Figures:
-    paths = [path for path in datasets.pictures("masks", "dataset/with_mask/*", trial.part) if path.suffix.lower() in (".jpg", ".jpeg", ".png")]
+    paths = [
+        path
+        for path in datasets.pictures("masks", "dataset/with_mask/*", trial.part)
+        if path.suffix.lower() in (".jpg", ".jpeg", ".png")
+    ]
     faces = trial.main_faces(paths, "head_pose", "emotion", "landmarks", "yawn").values()
     return {
         "recall": share(faces),
@@ -94,14 +140,24 @@ def masks(trial: Trial) -> Figures:
 
 def groups(trial: Trial) -> Figures:
     """Detection and false yawns by UTKFace's age, gender and race."""
-    named = {path: path.name.split("_") for path in datasets.pictures("utkface", "data/*_*_*_*.jpg", trial.part)}
+    named = {
+        path: path.name.split("_")
+        for path in datasets.pictures("utkface", "data/*_*_*_*.jpg", trial.part)
+    }
     members = defaultdict(list)
     for path, face in trial.main_faces(named, "landmarks", "yawn").items():
         age, gender, race = map(int, named[path][:3])
-        for group in next(name for limit, name in AGES.items() if age < limit), ("male", "female")[gender], RACES[race]:
+        for group in (
+            next(name for limit, name in AGES.items() if age < limit),
+            ("male", "female")[gender],
+            RACES[race],
+        ):
             members[group].append(face)
     return {
         f"{group} {figure}": value
         for group, faces in sorted(members.items())
-        for figure, value in (("found", share(faces)), ("false yawns", share(f.yawning for f in faces if f)))
+        for figure, value in (
+            ("found", share(faces)),
+            ("false yawns", share(f.yawning for f in faces if f)),
+        )
     }

@@ -16,7 +16,11 @@ def ferplus(trial: Trial) -> Figures:
     votes = datasets.ferplus(trial.part)
     said = [face and face.emotion for face in trial.main_faces(votes, *READING).values()]
     truth = [EMOTIONS[each.argmax()] for each in votes.values()]
-    return {"accuracy": share(map(str.__eq__, truth, map(str, said))), "macro F1": macro_f1(truth, said), "read": share(said)}
+    return {
+        "accuracy": share(map(str.__eq__, truth, map(str, said))),
+        "macro F1": macro_f1(truth, said),
+        "read": share(said),
+    }
 
 
 def ckplus(trial: Trial) -> Figures:
@@ -47,10 +51,25 @@ def yawns(trial: Trial) -> Figures:
     figures = {"F1": f1((path.parent.name == "yawn" for path in frames), called(frames))}
     posed, wild = datasets.ckplus(trial.part), datasets.ferplus(trial.part)
     for emotion in "happiness", "surprise":
-        figures[f"CK+ {emotion} called a yawn"] = share(called([p for p, (e, _) in posed.items() if e == emotion]))
-        figures[f"FER+ {emotion} called a yawn"] = share(called([p for p, v in wild.items() if EMOTIONS[v.argmax()] == emotion]))
+        figures[f"CK+ {emotion} called a yawn"] = share(
+            called([p for p, (e, _) in posed.items() if e == emotion])
+        )
+        figures[f"FER+ {emotion} called a yawn"] = share(
+            called([p for p, v in wild.items() if EMOTIONS[v.argmax()] == emotion])
+        )
     events: list[object] = []
     for clip in sorted(datasets.reference("data/clips").glob("*.mpg")):
-        analyze(clip, observers=[events.append], frames_per_minute=600, audio="none", **trial.only(*stages))
-    talking = [face.yawning for event in events if isinstance(event, FrameAnalyzed) for face in event.frame.faces]
+        analyze(
+            clip,
+            observers=[events.append],
+            frames_per_minute=600,
+            audio="none",
+            **trial.only(*stages),
+        )
+    talking = [
+        face.yawning
+        for event in events
+        if isinstance(event, FrameAnalyzed)
+        for face in event.frame.faces
+    ]
     return figures | {"talking called a yawn": share(talking)}

@@ -34,10 +34,17 @@ class Trial:
 
     def main_faces(self, paths: Iterable[Path], *stages: str) -> dict[Path, FaceRecord | None]:
         found = self.faces(paths, *stages)
-        return {path: max(faces, key=lambda f: f.box.h * f.score, default=None) for path, faces in found.items()}
+        return {
+            path: max(faces, key=lambda f: f.box.h * f.score, default=None)
+            for path, faces in found.items()
+        }
 
     def saved(self, name: str, rgb: Array, quality: int = 95) -> Path:
-        cv2.imwrite(str(path := self.scratch / f"{name}.jpg"), rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, quality])
+        cv2.imwrite(
+            str(path := self.scratch / f"{name}.jpg"),
+            rgb[..., ::-1],
+            [cv2.IMWRITE_JPEG_QUALITY, quality],
+        )
         return path
 
 
@@ -51,7 +58,11 @@ def f1(truth: Iterable[Any], found: Iterable[Any]) -> float:
 
 
 def macro_f1(truth: Sequence[Any], found: Sequence[Any]) -> float:
-    return float(np.mean([f1((t == label for t in truth), (f == label for f in found)) for label in set(truth)]))
+    return float(
+        np.mean(
+            [f1((t == label for t in truth), (f == label for f in found)) for label in set(truth)]
+        )
+    )
 
 
 def share(flags: Iterable[Any]) -> float:
@@ -59,4 +70,8 @@ def share(flags: Iterable[Any]) -> float:
 
 
 def best_match(faces: Iterable[FaceRecord], box: Box, least_iou: float = 0.3) -> FaceRecord | None:
-    return max((f for f in faces if f.box.iou(box) >= least_iou), key=lambda f: f.box.iou(box), default=None)
+    return max(
+        (f for f in faces if f.box.iou(box) >= least_iou),
+        key=lambda f: f.box.iou(box),
+        default=None,
+    )

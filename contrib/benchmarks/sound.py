@@ -22,7 +22,9 @@ def _levelled(samples: Array, dbfs: float) -> Array:
 
 def _heard(trial: Trial, samples: Array, suffix: str, **settings: float) -> Report:
     room = np.random.default_rng(0).normal(0, 3e-4, len(samples))
-    path = write_recording(trial.scratch / f"sound{suffix}", sound=(samples + room).clip(-1, 1).astype(np.float32))
+    path = write_recording(
+        trial.scratch / f"sound{suffix}", sound=(samples + room).clip(-1, 1).astype(np.float32)
+    )
     return analyze(path, None, **(trial.settings | settings))
 
 
@@ -37,7 +39,12 @@ def _clips(trial: Trial) -> dict[str, list[Array]]:
     # Recordings made near a laptop, in two rooms: one for tuning and one for the test.
     room = "small" if trial.part == "tune" else "large"
     for kind in "clap", "knock", "cough":
-        kinds[f"laptop {kind}"] = list(map(sound_data.load, sorted(datasets.public("sensing").glob(f"A2/21524/{kind}_{room}_*.wav"))))
+        kinds[f"laptop {kind}"] = list(
+            map(
+                sound_data.load,
+                sorted(datasets.public("sensing").glob(f"A2/21524/{kind}_{room}_*.wav")),
+            )
+        )
     return kinds
 
 
@@ -48,23 +55,36 @@ def _event_f1(trial: Trial, claps: Sequence[Array], speech: Array, under_speech:
         for slot, clap, dbfs in zip(track, claps, cycle((-22, -26, -30))):
             start = 5 * SAMPLE_RATE
             slot[start : start + CLAP_S * SAMPLE_RATE] *= under_speech
-            middle = clap[max(0, len(clap) // 2 - CLAP_S * SAMPLE_RATE // 2) :][: CLAP_S * SAMPLE_RATE]
+            middle = clap[max(0, len(clap) // 2 - CLAP_S * SAMPLE_RATE // 2) :][
+                : CLAP_S * SAMPLE_RATE
+            ]
             slot[start : start + len(middle)] += _levelled(middle, dbfs)
         found = _rounds(_heard(trial, track.ravel(), suffix))
-        hits += sum(any(map(Span(n * SLOT_S + 5, n * SLOT_S + 5 + CLAP_S).overlap_s, found)) for n in range(len(claps)))
+        hits += sum(
+            any(map(Span(n * SLOT_S + 5, n * SLOT_S + 5 + CLAP_S).overlap_s, found))
+            for n in range(len(claps))
+        )
         said += len(found)
     return 2 * min(hits, said) / (said + 2 * len(claps))
 
 
 def applause(trial: Trial) -> Figures:
     clips = _clips(trial)
-    speech = np.concatenate([_levelled(clip, -22) for clip in clips["speech"] if len(clip) > 6 * SAMPLE_RATE])
+    speech = np.concatenate(
+        [_levelled(clip, -22) for clip in clips["speech"] if len(clip) > 6 * SAMPLE_RATE]
+    )
     figures = {}
     for name, kind in ("crowds", "applause"), ("one clapper", "laptop clap"):
         for setting, under_speech in ("alone", False), ("under speech", True):
             figures[f"F1, {name} {setting}"] = _event_f1(trial, clips[kind], speech, under_speech)
-    rain = [sound_data.load(path) for path, label in datasets.sounds(trial.part).items() if label == "rain"]
-    meetings = list(map(sound_data.load, sorted(datasets.reference("data/diarization").glob("*.flac"))))
+    rain = [
+        sound_data.load(path)
+        for path, label in datasets.sounds(trial.part).items()
+        if label == "rain"
+    ]
+    meetings = list(
+        map(sound_data.load, sorted(datasets.reference("data/diarization").glob("*.flac")))
+    )
     backgrounds = {
         "speech": clips["speech"] + meetings,
         "typing": clips["typing"],
@@ -75,16 +95,33 @@ def applause(trial: Trial) -> Figures:
     }
     for (name, sounds), suffix in zip(backgrounds.items(), cycle((".m4a", ".ogg"))):
         alone = np.concatenate([_levelled(clip, -26) for clip in sounds])
-        samples = alone if name == "speech" else np.concatenate([alone, alone / 2 + np.resize(speech, len(alone))])
-        figures[f"false events in {len(samples) / SAMPLE_RATE / 60:.0f} min of {name}"] = len(_rounds(_heard(trial, samples, suffix)))
+        samples = (
+            alone
+            if name == "speech"
+            else np.concatenate([alone, alone / 2 + np.resize(speech, len(alone))])
+        )
+        figures[f"false events in {len(samples) / SAMPLE_RATE / 60:.0f} min of {name}"] = len(
+            _rounds(_heard(trial, samples, suffix))
+        )
     return figures
 
 
 def tone(trial: Trial) -> Figures:
-    clips = {path: label == "calm" for path, label in datasets.sounds(trial.part).items() if label in ("calm", "neutral")}
+    clips = {
+        path: label == "calm"
+        for path, label in datasets.sounds(trial.part).items()
+        if label in ("calm", "neutral")
+    }
     slots = np.zeros((len(clips), 8 * SAMPLE_RATE))
     for slot, samples in zip(slots, map(sound_data.load, clips), strict=True):
         slot[SAMPLE_RATE:][: len(samples)] = _levelled(samples, -22)
     intervals = _heard(trial, slots.ravel(), ".m4a", interval=8).intervals[: len(clips)]
-    said, truth = [None if i.calm_share is None else i.calm_share > 0.5 for i in intervals], list(clips.values())
-    return {"macro F1": macro_f1(truth, said), "always calm": macro_f1(truth, [True] * len(truth)), "sentences": len(truth)}
+    said, truth = (
+        [None if i.calm_share is None else i.calm_share > 0.5 for i in intervals],
+        list(clips.values()),
+    )
+    return {
+        "macro F1": macro_f1(truth, said),
+        "always calm": macro_f1(truth, [True] * len(truth)),
+        "sentences": len(truth),
+    }

@@ -70,8 +70,12 @@ def labels(blendshapes: Array, landmarks: Array, votes: Array) -> Array:
     rates, trust = np.array([RATE_AND_TRUST[unit] for unit in UNITS]).T
     found = ~np.isnan(blendshapes[:, 0])
     # Blendshapes have no common scale, so each becomes a normal score by its rank.
-    seen = ndtri(rankdata(_evidence(blendshapes[found], landmarks[found]), axis=0) / (found.sum() + 1))
-    expected = np.array([[EXPECTED[emotion].get(unit, 0) for unit in UNITS] for emotion in EMOTIONS])
+    seen = ndtri(
+        rankdata(_evidence(blendshapes[found], landmarks[found]), axis=0) / (found.sum() + 1)
+    )
+    expected = np.array(
+        [[EXPECTED[emotion].get(unit, 0) for unit in UNITS] for emotion in EMOTIONS]
+    )
     voted = (votes / votes.sum(1, keepdims=True))[found] @ expected
     score = (1 - trust) * seen + trust * 4 * voted
     cut = [np.quantile(column, 1 - rate) for column, rate in zip(score.T, rates, strict=True)]

@@ -34,14 +34,19 @@ def varied(log_mel: Tensor) -> Tensor:
     floor = (-6 + 2.5) / 1.5
     shifted = (log_mel + 0.3 - shift**2).clamp(min=floor)
     band = torch.arange(BANDS, device=log_mel.device)[:, None] - low * BANDS
-    return torch.where((band > 0) & (band < 16 * width - 6), shifted.mean((2, 3), keepdim=True), shifted)
+    return torch.where(
+        (band > 0) & (band < 16 * width - 6), shifted.mean((2, 3), keepdim=True), shifted
+    )
 
 
 def main() -> None:
     args = arguments(__doc__, steps=12_000, batch=64)
     network = starting_network(args.work)
     held_back, rng = Mixtures(sound_data.by_kind(args.work, "tune")), np.random.default_rng(0)
-    tuning = [torch.from_numpy(np.stack(a)) for a in zip(*(held_back.draw(rng) for _ in range(400)), strict=True)]
+    tuning = [
+        torch.from_numpy(np.stack(a))
+        for a in zip(*(held_back.draw(rng) for _ in range(400)), strict=True)
+    ]
 
     def losses(samples: Tensor, heard: Tensor) -> Losses:
         logits = network.classify(varied(network.log_mel(samples)))

@@ -16,7 +16,22 @@ from engage_plugins.inference import as_batch
 from engage_plugins.jaanet.network import EMOTIONS, SIZE, TEMPLATE, UNITS, JaaNet, aligned
 
 # Each of the 68 landmarks' counterpart on the other side of the face.
-MIRRORED = np.r_[16:-1:-1, 26:16:-1, 27:31, 35:30:-1, 45:41:-1, 47, 46, 39:35:-1, 41, 40, 54:47:-1, 59:54:-1, 64:59:-1, 67:64:-1]
+MIRRORED = np.r_[
+    16:-1:-1,
+    26:16:-1,
+    27:31,
+    35:30:-1,
+    45:41:-1,
+    47,
+    46,
+    39:35:-1,
+    41,
+    40,
+    54:47:-1,
+    59:54:-1,
+    64:59:-1,
+    67:64:-1,
+]
 NO_LABELS = {
     "votes": np.full(len(EMOTIONS), np.nan, np.float32),
     "units": np.full(len(UNITS), np.nan, np.float32),
@@ -27,14 +42,22 @@ NO_LABELS = {
 class Expressions:
     def __init__(self, work: Path) -> None:
         self.voted = face_data.faces_with_mesh(work, "fer")
-        blendshapes, landmarks, votes = (np.array([f[key] for f in self.voted]) for key in ("blendshapes", "landmarks", "votes"))
-        for face, units in zip(self.voted, action_units.labels(blendshapes, landmarks, votes), strict=True):
+        blendshapes, landmarks, votes = (
+            np.array([f[key] for f in self.voted]) for key in ("blendshapes", "landmarks", "votes")
+        )
+        for face, units in zip(
+            self.voted, action_units.labels(blendshapes, landmarks, votes), strict=True
+        ):
             face["units"] = units
         # Disgust and fear are under 3% of the set, so they are drawn more often.
         winners = votes.argmax(1)
         weights = np.bincount(winners)[winners] ** -0.3
         self.cumulative = np.cumsum(weights) / weights.sum()
-        self.unvoted = [f for source in ("wider", "cfp", "utkface") for f in face_data.faces_with_mesh(work, source)]
+        self.unvoted = [
+            f
+            for source in ("wider", "cfp", "utkface")
+            for f in face_data.faces_with_mesh(work, source)
+        ]
         self.masked = [{**face, "covered": True} for face in face_data.faces(work, "masked")]
 
     def pick(self, rng: Rng) -> Sample:
@@ -52,7 +75,9 @@ class Expressions:
         transform = wobble @ np.vstack([transform, (0, 0, 1)])
         border = rng.choice([cv2.BORDER_REPLICATE, cv2.BORDER_CONSTANT, cv2.BORDER_REFLECT])
         rgb = warp(face["rgb"], transform, SIZE, int(border))
-        covered = webcam.obstruct(rng, rgb, moved(face["points"], transform), 0.04) or "covered" in face
+        covered = (
+            webcam.obstruct(rng, rgb, moved(face["points"], transform), 0.04) or "covered" in face
+        )
         if rng.random() < 0.3:  # so that no single part of the face is relied on
             (x, y), (w, h) = rng.integers(0, SIZE - 8, 2), rng.integers(6, 20, 2)
             rgb[y : y + h, x : x + w] = rng.integers(256)
@@ -60,7 +85,9 @@ class Expressions:
         if rng.random() < 0.5:
             rgb, landmarks = cv2.flip(rgb, 1), (landmarks * (-1, 1) + (1 - 1 / SIZE, 0))[MIRRORED]
         shown = NO_LABELS if covered else face
-        grey = cv2.cvtColor(webcam.degrade(rng, rgb, 0.45) if rng.random() < 0.7 else rgb, cv2.COLOR_RGB2GRAY)
+        grey = cv2.cvtColor(
+            webcam.degrade(rng, rgb, 0.45) if rng.random() < 0.7 else rgb, cv2.COLOR_RGB2GRAY
+        )
         labels = shown["votes"] / shown["votes"].sum(), shown["units"], covered, landmarks
         return grey, *(np.asarray(label, np.float32) for label in labels)
 
@@ -76,23 +103,39 @@ def main() -> None:
     crops = [aligned(face["rgb"], face["points"]) for face in tuning]
     winners = torch.tensor([face["votes"].argmax() for face in tuning])
 
-    def losses(grey: Tensor, votes: Tensor, units: Tensor, covered: Tensor, landmarks: Tensor) -> Losses:
+    def losses(
+        grey: Tensor, votes: Tensor, units: Tensor, covered: Tensor, landmarks: Tensor
+    ) -> Losses:
         out = network(grey[:, None].float())
         emotion_error = F.cross_entropy(out.emotions, votes.nan_to_num(), reduction="none")
-        unit_error = F.binary_cross_entropy_with_logits(out.units, units.nan_to_num(), reduction="none")
+        unit_error = F.binary_cross_entropy_with_logits(
+            out.units, units.nan_to_num(), reduction="none"
+        )
         return {
             "emotion": _where_labelled(emotion_error, votes),
             "units": 2 * _where_labelled(unit_error, units),
             "covered": 0.5 * F.binary_cross_entropy_with_logits(out.covered, covered),
-            "landmarks": 10 * _where_labelled((out.landmarks - landmarks.nan_to_num()).abs(), landmarks),
+            "landmarks": 10
+            * _where_labelled((out.landmarks - landmarks.nan_to_num()).abs(), landmarks),
         }
 
     def check() -> str:
-        batches = (as_batch(crops[start : start + 256], network) for start in range(0, len(crops), 256))
+        batches = (
+            as_batch(crops[start : start + 256], network) for start in range(0, len(crops), 256)
+        )
         guesses = torch.cat([network(batch).emotions.argmax(1).cpu() for batch in batches])
         return f"accuracy {(guesses == winners).float().mean():.3f}"
 
-    train("jaanet", network, Expressions(args.work).draw, losses, args, rate=3e-3, decay=0.1, check=check)
+    train(
+        "jaanet",
+        network,
+        Expressions(args.work).draw,
+        losses,
+        args,
+        rate=3e-3,
+        decay=0.1,
+        check=check,
+    )
 
 
 if __name__ == "__main__":

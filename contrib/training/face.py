@@ -42,7 +42,9 @@ def main() -> None:
             known, known_boxes = match(prior, boxes)
             taught = taught_logits.sigmoid()
             wanted = torch.where(known, taught.clamp(min=0.95), taught)
-            wanted_boxes = torch.where((known & (taught < 0.5))[..., None], known_boxes, taught_boxes)
+            wanted_boxes = torch.where(
+                (known & (taught < 0.5))[..., None], known_boxes, taught_boxes
+            )
             faces = wanted.sum() + 1
         features = student.features(seen.permute(0, 3, 1, 2).float())
         logits, offsets, points = (output.float() for output in student.predict(features))

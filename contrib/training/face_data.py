@@ -34,7 +34,10 @@ PORTRAITS: dict[str, tuple[Callable[[], Iterable[Path]], int]] = {
 
 def _cut_out(rgb: Array, box: Array, points: Array, quality: int = 80) -> Sample:
     centre, reach = box[:2] + box[2:] / 2, CONTEXT * box[2:].max() / 2
-    (left, top), (right, bottom) = (centre - reach).clip(0).astype(int), (centre + reach).astype(int)
+    (left, top), (right, bottom) = (
+        (centre - reach).clip(0).astype(int),
+        (centre + reach).astype(int),
+    )
     scale = min(1, FACE_SIDE / box[2:].max())
     crop = cv2.resize(rgb[top:bottom, left:right], None, None, scale, scale, cv2.INTER_AREA)
     return {
@@ -95,7 +98,9 @@ def faces_with_pose(work: Path, source: str) -> list[Sample]:
     samples = faces(work, source)
     curves = packs.cached(
         work / f"pose-{source}.npz",
-        lambda: ({"content": b"", "curve": teachers.pose_curve(s["rgb"], s["box"])} for s in samples),
+        lambda: (
+            {"content": b"", "curve": teachers.pose_curve(s["rgb"], s["box"])} for s in samples
+        ),
     )
     return [{**s, "curve": each["curve"]} for s, each in zip(samples, curves, strict=True)]
 

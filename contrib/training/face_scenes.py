@@ -16,7 +16,16 @@ from contrib.training.webcam import log_uniform
 from engage_plugins.crops import Array, moved
 
 SIZE, MOST_FACES = 320, 48
-SOURCE_SHARES = {"cfp": 0.25, "wider": 0.15, "utkface": 0.15, "masked": 0.13, "unmasked": 0.1, "pointing": 0.08, "lfw": 0.04, "fer": 0.1}
+SOURCE_SHARES = {
+    "cfp": 0.25,
+    "wider": 0.15,
+    "utkface": 0.15,
+    "masked": 0.13,
+    "unmasked": 0.1,
+    "pointing": 0.08,
+    "lfw": 0.04,
+    "fer": 0.1,
+}
 
 
 class Scene(NamedTuple):
@@ -52,7 +61,10 @@ def _padded(boxes: list[Array]) -> Array:
 
 def _placement(rng: Rng, source: Array, target: Array, scale: float, tilt: float) -> Array:
     """Bring `source` to `target`, scaled, maybe mirrored and maybe tilted."""
-    turn = cv2.getRotationMatrix2D((0, 0), rng.normal(0, tilt), scale)[:, :2] * [rng.choice([-1, 1]), 1]
+    turn = cv2.getRotationMatrix2D((0, 0), rng.normal(0, tilt), scale)[:, :2] * [
+        rng.choice([-1, 1]),
+        1,
+    ]
     return np.column_stack([turn, target - turn @ source])
 
 
@@ -62,7 +74,9 @@ def _placed_box(box: Array, transform: Array) -> Array:
 
 
 def _write(rng: Rng, rgb: Array, x: int, y: int, scale: float) -> None:
-    text = "".join(rng.choice(list(string.ascii_letters + string.digits + "     "), rng.integers(2, 24)))
+    text = "".join(
+        rng.choice(list(string.ascii_letters + string.digits + "     "), rng.integers(2, 24))
+    )
     colour = rng.choice([(255, 255, 255), (20, 20, 30), rng.integers(0, 256, 3)]).tolist()
     cv2.putText(rgb, text, (x, y), int(rng.integers(5)), scale, colour, 1 + int(scale), cv2.LINE_AA)
 
@@ -70,7 +84,10 @@ def _write(rng: Rng, rgb: Array, x: int, y: int, scale: float) -> None:
 class Scenes:
     def __init__(self, work: Path) -> None:
         self.photographs, self.backgrounds = (
-            [{**s, "rgb": packs.decoded(s["content"])} for s in packs.cached(work / f"scenes-{name}.npz", make)]
+            [
+                {**s, "rgb": packs.decoded(s["content"])}
+                for s in packs.cached(work / f"scenes-{name}.npz", make)
+            ]
             for name, make in (("wider", _wider), ("backgrounds", _backgrounds))
         )
         self.faces = [face_data.faces(work, source) for source in SOURCE_SHARES]
@@ -78,7 +95,9 @@ class Scenes:
     def draw(self, rng: Rng) -> tuple[Array, Array, Array]:
         kinds = self.photograph, self.gallery, self.faceless
         scene = kinds[rng.choice(3, p=[0.45, 0.43, 0.12])](rng)
-        seen = webcam.degrade(rng, scene.obstructed, 0.45) if rng.random() < 0.8 else scene.obstructed
+        seen = (
+            webcam.degrade(rng, scene.obstructed, 0.45) if rng.random() < 0.8 else scene.obstructed
+        )
         return scene.clean, seen, _padded(scene.boxes)
 
     def photograph(self, rng: Rng) -> Scene:
@@ -96,7 +115,9 @@ class Scenes:
 
     def background(self, rng: Rng, width: int, height: int) -> Array:
         if rng.random() < 0.35:
-            colour = rng.choice([np.full(3, rng.choice([0, 28, 128, 200, 245])), rng.integers(0, 256, 3)])
+            colour = rng.choice(
+                [np.full(3, rng.choice([0, 28, 128, 200, 245])), rng.integers(0, 256, 3)]
+            )
             return cv2.resize(colour.astype(np.uint8)[None, None], (width, height))
         rgb = self.backgrounds[rng.integers(len(self.backgrounds))]["rgb"]
         top, left = (rng.uniform(0, 0.35, 2) * rgb.shape[:2]).astype(int)
@@ -107,7 +128,9 @@ class Scenes:
         for _ in range(rng.choice([0, 0, 4, 10])):
             x, y = rng.integers(-40, SIZE, 2).tolist()
             if rng.random() < 0.3:
-                cv2.circle(rgb, (x, y), int(rng.integers(5, 70)), rng.integers(0, 256, 3).tolist(), -1)
+                cv2.circle(
+                    rgb, (x, y), int(rng.integers(5, 70)), rng.integers(0, 256, 3).tolist(), -1
+                )
             _write(rng, rgb, x, y, log_uniform(rng, 0.3, 3))
         return Scene(rgb, rgb, [])
 
@@ -122,7 +145,10 @@ class Scenes:
             y, x = top * height + gap_y, left * width + gap_x
             h, w = height - 2 * gap_y, width - 2 * gap_x
             tile = self.tile(rng, w, h)
-            clean[y : y + h, x : x + w], obstructed[y : y + h, x : x + w] = tile.clean, tile.obstructed
+            clean[y : y + h, x : x + w], obstructed[y : y + h, x : x + w] = (
+                tile.clean,
+                tile.obstructed,
+            )
             boxes += [box + np.array([x, y, 0, 0]) for box in tile.boxes]
         return Scene(clean, obstructed, boxes)
 
@@ -138,9 +164,17 @@ class Scenes:
         place = rng.normal(0.5, rng.choice([0.08, 0.22]), 2).clip(0.05, 0.95) * (width, height)
         transform = _placement(rng, box[:2] + box[2:] / 2, place, scale, 10)
         # A soft edge stands for a virtual background, a hard one for a picture within the tile.
-        cover = np.pad(np.ones((6, 6), np.float32), 1) if rng.random() < 0.5 else np.ones((1, 1), np.float32)
-        cover = cv2.warpAffine(cv2.resize(cover, face["rgb"].shape[1::-1]), transform, (width, height))
-        person = cv2.warpAffine(face["rgb"], transform, (width, height), borderMode=cv2.BORDER_REPLICATE)
+        cover = (
+            np.pad(np.ones((6, 6), np.float32), 1)
+            if rng.random() < 0.5
+            else np.ones((1, 1), np.float32)
+        )
+        cover = cv2.warpAffine(
+            cv2.resize(cover, face["rgb"].shape[1::-1]), transform, (width, height)
+        )
+        person = cv2.warpAffine(
+            face["rgb"], transform, (width, height), borderMode=cv2.BORDER_REPLICATE
+        )
         rgb = cv2.blendLinear(person, rgb, cover, 1 - cover)
         obstructed, placed = rgb.copy(), _placed_box(box, transform)
         inside = _mostly_inside(placed, width, height)

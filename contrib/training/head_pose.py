@@ -12,10 +12,23 @@ from contrib.training import face_data, webcam
 from contrib.training.loop import Losses, Rng, arguments, imagenet_weights, train
 from contrib.training.teachers import MIRRORED_POSE, TURNS
 from engage_plugins.crops import Array, box_transform, moved, warp
-from engage_plugins.hopenet.network import BIN_DEGREES, BINS, LOWEST_DEGREES, Hopenet, expected_degrees
+from engage_plugins.hopenet.network import (
+    BIN_DEGREES,
+    BINS,
+    LOWEST_DEGREES,
+    Hopenet,
+    expected_degrees,
+)
 
 # How much a face of each set counts: those with the head's surroundings are labelled best.
-SOURCE_WEIGHTS = {"cfp": 1, "wider": 2, "unmasked": 1.5, "pointing": 1.5, "utkface": 0.5, "lfw": 0.4}
+SOURCE_WEIGHTS = {
+    "cfp": 1,
+    "wider": 2,
+    "unmasked": 1.5,
+    "pointing": 1.5,
+    "utkface": 0.5,
+    "lfw": 0.4,
+}
 
 
 class PosedFaces:
@@ -23,7 +36,9 @@ class PosedFaces:
         self.size, self.margin = size, margin
         sets = {source: face_data.faces_with_pose(work, source) for source in SOURCE_WEIGHTS}
         self.faces = [face for faces in sets.values() for face in faces]
-        weights = np.concatenate([np.full(len(sets[s]), w, float) for s, w in SOURCE_WEIGHTS.items()])
+        weights = np.concatenate(
+            [np.full(len(sets[s]), w, float) for s, w in SOURCE_WEIGHTS.items()]
+        )
         # Most photographs are frontal, so rare poses are drawn more often.
         cells = np.round([face["curve"][0, :2] / (15, 10) for face in self.faces])
         _, cell, counts = np.unique(cells, axis=0, return_inverse=True, return_counts=True)
@@ -49,7 +64,9 @@ class PosedFaces:
 def main() -> None:
     args = arguments(__doc__, steps=25_000, batch=256)
     network = Hopenet()
-    backbone = imagenet_weights(args.work, "resnet18.a1_in1k", lambda key: key in network.state_dict())
+    backbone = imagenet_weights(
+        args.work, "resnet18.a1_in1k", lambda key: key in network.state_dict()
+    )
     network.load_state_dict(backbone, strict=False)
 
     def losses(rgb: Tensor, pose: Tensor) -> Losses:

@@ -30,9 +30,13 @@ def _redetected(work: Path) -> Iterator[Sample]:
     detector = RetinaFaceDetector()
     detector.load()
     for source, count in FACES_BY_SOURCE.items():
-        faces = [f for f in face_data.faces_with_mesh(work, source) if not np.isnan(f["landmarks"]).any()]
+        faces = [
+            f for f in face_data.faces_with_mesh(work, source) if not np.isnan(f["landmarks"]).any()
+        ]
         # Wide-open mouths are what yawns are told by, and they are rare: all of FER+'s are kept.
-        for face in (sorted(faces, key=_opening, reverse=True) if source == "fer" else faces)[:count]:
+        for face in (sorted(faces, key=_opening, reverse=True) if source == "fer" else faces)[
+            :count
+        ]:
             found = find_faces(detector.network, face["rgb"], 160, 0.5)
             if len(found.scores):
                 nearest = np.abs(found.boxes - face["box"]).sum(1).argmin()
@@ -52,8 +56,18 @@ def _jaw_dropped(rng: Rng, face: Sample, rgb: Array) -> tuple[Sample, Array]:
     after = before + np.array([0, 0, drop, drop])
     rows = np.interp(np.arange(len(rgb) + round(drop)), after, before)
     across, down = np.meshgrid(np.arange(rgb.shape[1]), rows)
-    rgb = cv2.remap(rgb, across.astype(np.float32), down.astype(np.float32), cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
-    stretched = {key: np.column_stack([face[key][:, 0], np.interp(face[key][:, 1], before, after)]) for key in ("landmarks", "points")}
+    rgb = cv2.remap(
+        rgb,
+        across.astype(np.float32),
+        down.astype(np.float32),
+        cv2.INTER_LINEAR,
+        None,
+        cv2.BORDER_REPLICATE,
+    )
+    stretched = {
+        key: np.column_stack([face[key][:, 0], np.interp(face[key][:, 1], before, after)])
+        for key in ("landmarks", "points")
+    }
     return {**stretched, "box": face["box"] + (0, 0, 0, drop * rng.uniform(0.6, 1))}, rgb
 
 

@@ -31,7 +31,9 @@ def arguments(description: str | None, steps: int = 0, batch: int = 0) -> argpar
     if steps:
         parser.add_argument("--steps", type=int, default=steps)
         parser.add_argument("--batch", type=int, default=batch)
-        parser.add_argument("--minutes", type=float, default=math.inf, help="end by then at the latest")
+        parser.add_argument(
+            "--minutes", type=float, default=math.inf, help="end by then at the latest"
+        )
         parser.add_argument("--workers", type=int, default=max(1, (os.cpu_count() or 2) // 2))
         parser.add_argument("--device", default="auto")
         parser.add_argument("--bfloat16", action="store_true", help="also on a CPU that has it")
@@ -120,7 +122,9 @@ def train(
             break
         for group in optimizer.param_groups:
             group["lr"] = rate * min(progress / WARM_UP, 1, (1 - progress) / 0.8)
-        with torch.autocast(device.type, torch.bfloat16, enabled=args.bfloat16 or device.type == "cuda"):
+        with torch.autocast(
+            device.type, torch.bfloat16, enabled=args.bfloat16 or device.type == "cuda"
+        ):
             terms = losses(*(part.to(device, non_blocking=True) for part in batch))
         optimizer.zero_grad()
         torch.autograd.backward(list(terms.values()))
@@ -141,5 +145,7 @@ def train(
             torch.save((trained.state_dict(), optimizer.state_dict(), step, progress), unfinished)
             unfinished.replace(checkpoint)
             weights = args.work / f"{name}.safetensors"
-            save_weights(network.state_dict(), weights, steps=step, batch=args.batch, seed=args.seed)
+            save_weights(
+                network.state_dict(), weights, steps=step, batch=args.batch, seed=args.seed
+            )
             saved = now

@@ -34,7 +34,9 @@ def write(path: Path, samples: list[Sample]) -> None:
 
 
 def read(path: Path) -> list[Sample]:
-    fields = {k: v.astype(np.float32) if v.dtype.kind == "f" else v for k, v in np.load(path).items()}
+    fields = {
+        k: v.astype(np.float32) if v.dtype.kind == "f" else v for k, v in np.load(path).items()
+    }
     contents = np.split(fields.pop("content"), fields.pop("ends")[:-1])
     return [
         {"content": content.tobytes(), **{key: values[index] for key, values in fields.items()}}

@@ -15,20 +15,43 @@ from engage_plugins.crops import Array
 from engage_plugins.densenet.network import SAMPLE_RATE
 
 KINDS = {
-    "speech": ["speech", "neutral", "calm", "happy", "sad", "angry", "fearful", "disgust", "surprised"],
+    "speech": [
+        "speech",
+        "neutral",
+        "calm",
+        "happy",
+        "sad",
+        "angry",
+        "fearful",
+        "disgust",
+        "surprised",
+    ],
     "applause": ["clapping"],
     "laughter": ["laughing", "laughter"],
     "music": ["arcade_music", "cinematic", "guitar", "jazz_guitar", "piano"],
     # Sounds that are most like applause, laughter or speech get drawn more often than the rest.
     "typing": ["keyboard", "keyboard_typing", "mouse_click"],
     "patter": ["rain", "crackling_fire", "sea_waves", "pouring_water", "fireworks", "water_drops"],
-    "knocks": ["knock", "door_wood_knock", "doorslam", "footsteps", "clock_tick", "drawer", "keysDrop", "pageturn"],
+    "knocks": [
+        "knock",
+        "door_wood_knock",
+        "doorslam",
+        "footsteps",
+        "clock_tick",
+        "drawer",
+        "keysDrop",
+        "pageturn",
+    ],
     "throat": ["cough", "coughing", "clearthroat", "sneezing", "breathing"],
 }
 DEBIAN_FILES = {
     "applause": ["*/usr/**/applause.*"],
     "laughter": ["*/usr/**/[Ll]augh*"],
-    "music": ["hedgewars-data/**/Music/*.ogg", "btanks-data/**/tunes/*.ogg", "frozen-bubble-data/**/*zik*.ogg"],
+    "music": [
+        "hedgewars-data/**/Music/*.ogg",
+        "btanks-data/**/tunes/*.ogg",
+        "frozen-bubble-data/**/*zik*.ogg",
+    ],
 }
 LONGEST_S = {"music": 30, "speech": 12}
 
@@ -48,7 +71,9 @@ def clips(part: datasets.Part) -> Iterator[tuple[str, Array]]:
     for path, label in datasets.sounds(part).items():
         yield kind_of(label), load(path)
     for kind, patterns in DEBIAN_FILES.items():
-        paths = (path for pattern in patterns for path in sorted(datasets.public("debian").glob(pattern)))
+        paths = (
+            path for pattern in patterns for path in sorted(datasets.public("debian").glob(pattern))
+        )
         for path in paths:
             # Games share their effects, so those could be on both sides of a split: all train.
             own_part = datasets.part_of(path.name) if kind == "music" else "train"
@@ -61,7 +86,13 @@ def _packed(part: datasets.Part) -> Iterator[Sample]:
         length = LONGEST_S.get(kind, 10) * SAMPLE_RATE
         start = max(0, (len(samples) - length) // 2)
         kept, file = samples[start : start + length], io.BytesIO()
-        soundfile.write(file, kept / (np.abs(kept).max() + 1e-6) * 0.8, SAMPLE_RATE, format="OGG", compression_level=0.9)
+        soundfile.write(
+            file,
+            kept / (np.abs(kept).max() + 1e-6) * 0.8,
+            SAMPLE_RATE,
+            format="OGG",
+            compression_level=0.9,
+        )
         yield {"content": file.getvalue(), "kind": kind}
 
 

@@ -15,7 +15,14 @@ LENGTH = WINDOW_STEPS * STEP_SAMPLES
 PADDED = 2**17
 HERTZ = np.linspace(1, SAMPLE_RATE / 2, PADDED // 2 + 1)
 VARIETY = 300  # rooms, microphones and noises are slow to make, so each is used again
-DISTRACTORS = {"typing": 0.2, "patter": 0.2, "knocks": 0.15, "throat": 0.12, "music": 0.13, "other": 0.2}
+DISTRACTORS = {
+    "typing": 0.2,
+    "patter": 0.2,
+    "knocks": 0.15,
+    "throat": 0.12,
+    "music": 0.13,
+    "other": 0.2,
+}
 BRIDGED_HOPS = {"speech": 25, "applause": 40, "laughter": 25}
 
 
@@ -48,7 +55,9 @@ def _room(number: int) -> Array:
 @cache
 def _hiss(number: int) -> Array:
     rng = np.random.default_rng(number)
-    spectrum = fft.rfft(_noise(rng, PADDED)) * _microphone(number) * (HERTZ + 50) ** -rng.uniform(0, 1)
+    spectrum = (
+        fft.rfft(_noise(rng, PADDED)) * _microphone(number) * (HERTZ + 50) ** -rng.uniform(0, 1)
+    )
     samples = fft.irfft(spectrum)
     return np.asarray(samples / samples.std(), np.float32)
 
@@ -56,7 +65,10 @@ def _hiss(number: int) -> Array:
 @cache
 def _band(number: int) -> Array:
     rng = np.random.default_rng(number)
-    highest, lowest = rng.choice([20_000, rng.uniform(3200, 7500)]), rng.choice([10, rng.uniform(60, 350)])
+    highest, lowest = (
+        rng.choice([20_000, rng.uniform(3200, 7500)]),
+        rng.choice([10, rng.uniform(60, 350)]),
+    )
     return np.asarray(1 / (1 + (HERTZ / highest) ** 30) / (1 + (lowest / HERTZ) ** 4), np.float32)
 
 
@@ -77,7 +89,9 @@ def _synthetic_clap(rng: Rng, pitch: float, decay_s: float, width: float) -> Arr
     time = np.arange(1024) / SAMPLE_RATE
     octaves = np.log2(np.linspace(20, SAMPLE_RATE / 2, 513) / (pitch * rng.normal(1, 0.06)))
     burst = _noise(rng, 1024) * (np.exp(-time / decay_s) + 0.04 * np.exp(-time / 0.02))
-    clap = fft.irfft(fft.rfft(burst) * (np.exp(-((octaves / width) ** 2)) + 0.15 * (octaves > -0.5)))
+    clap = fft.irfft(
+        fft.rfft(burst) * (np.exp(-((octaves / width) ** 2)) + 0.15 * (octaves > -0.5))
+    )
     return np.asarray(clap / np.abs(clap).max(), np.float32)
 
 
@@ -86,7 +100,9 @@ def _real_claps(applause: list[Array]) -> list[list[Array]]:
     sets = []
     for samples in applause:
         envelope = ndimage.maximum_filter1d(np.abs(samples), 160)
-        peaks = np.flatnonzero((np.abs(samples) == ndimage.maximum_filter1d(envelope, 3000)) & (envelope > 0.25))
+        peaks = np.flatnonzero(
+            (np.abs(samples) == ndimage.maximum_filter1d(envelope, 3000)) & (envelope > 0.25)
+        )
         peaks = peaks[(peaks > 800) & (peaks < len(samples) - 2400)]
         apart = [p for p in peaks if envelope[p - 700 : p - 300].max() < 0.15 * envelope[p]]
         fade = np.minimum(1, np.linspace(3, 0, 2560, dtype=np.float32))
@@ -102,17 +118,23 @@ class Mixtures:
     def excerpt(self, rng: Rng, kind: str) -> Array:
         clips = self.clips[kind]
         # Of two clips the longer: read speech outweighs the many short acted sentences.
-        samples = max((clips[i] for i in rng.integers(len(clips), size=1 + (kind == "speech"))), key=len)
+        samples = max(
+            (clips[i] for i in rng.integers(len(clips), size=1 + (kind == "speech"))), key=len
+        )
         start = rng.integers(max(1, len(samples) - LENGTH * 2 // 3))
         spread = 1.15 if kind == "speech" else 1.3
-        return at_speed(samples[start : start + LENGTH * 3 // 2], log_uniform(rng, 1 / spread, spread))
+        return at_speed(
+            samples[start : start + LENGTH * 3 // 2], log_uniform(rng, 1 / spread, spread)
+        )
 
     def series(self, rng: Rng, kind: str) -> Array:
         """Clips one after another, as long as the mixture: a typist does not stop after a second."""
         samples = self.excerpt(rng, kind)
         while len(samples) < LENGTH:
             gap = np.zeros(rng.integers(4000), np.float32)
-            samples = np.concatenate([samples, gap, self.excerpt(rng, kind) if rng.random() < 0.3 else samples])
+            samples = np.concatenate(
+                [samples, gap, self.excerpt(rng, kind) if rng.random() < 0.3 else samples]
+            )
         return samples[:LENGTH]
 
     def clappers(self, rng: Rng) -> Array:
@@ -121,13 +143,22 @@ class Mixtures:
         samples = np.zeros(length + 4000, np.float32)
         for _ in range(rng.choice([1, 1, 1, 2, 2, 3, 6, 16])):
             if self.claps and rng.random() < 0.55:
-                real, speed = self.claps[rng.integers(len(self.claps))], log_uniform(rng, 0.75, 1.35)
+                real, speed = (
+                    self.claps[rng.integers(len(self.claps))],
+                    log_uniform(rng, 0.75, 1.35),
+                )
                 claps = [at_speed(real[i], speed) for i in rng.integers(len(real), size=4)]
             else:
-                hands = log_uniform(rng, 750, 2800), log_uniform(rng, 0.002, 0.008), rng.uniform(0.5, 1.4)
+                hands = (
+                    log_uniform(rng, 750, 2800),
+                    log_uniform(rng, 0.002, 0.008),
+                    rng.uniform(0.5, 1.4),
+                )
                 claps = [_synthetic_clap(rng, *hands) for _ in range(4)]
             period, level = SAMPLE_RATE / log_uniform(rng, 1.8, 6), rng.uniform(0.3, 1)
-            times = np.cumsum(rng.normal(period, period * 0.06, 64)) - rng.uniform(0.3, 0.8) * period
+            times = (
+                np.cumsum(rng.normal(period, period * 0.06, 64)) - rng.uniform(0.3, 0.8) * period
+            )
             for time in times[times < length].clip(0).astype(int):
                 clap = claps[rng.integers(4)]
                 samples[time : time + len(clap)] += clap * (level * rng.uniform(0.6, 1))
@@ -142,13 +173,20 @@ class Mixtures:
     def draw(self, rng: Rng) -> tuple[Array, Array]:
         chances = {"speech": 0.6, "applause": 0.33, "laughter": 0.14}
         kinds = [kind for kind, chance in chances.items() if rng.random() < chance]
-        kinds += list(rng.choice(list(DISTRACTORS), rng.choice([0, 1, 1, 2]), p=list(DISTRACTORS.values())))
-        mixture, heard = np.zeros(LENGTH, np.float32), np.zeros((WINDOW_STEPS, len(LABELS)), np.float32)
+        kinds += list(
+            rng.choice(list(DISTRACTORS), rng.choice([0, 1, 1, 2]), p=list(DISTRACTORS.values()))
+        )
+        mixture, heard = (
+            np.zeros(LENGTH, np.float32),
+            np.zeros((WINDOW_STEPS, len(LABELS)), np.float32),
+        )
         for kind in kinds:
             dry = _placed(rng, self.source(rng, kind))
             wet = in_a_room(rng, dry)
             quietest_db = -10 if kind == "speech" else -16 if kind in LABELS else -28
-            mixture += wet * (10 ** (rng.uniform(quietest_db, 0) / 20) / (np.quantile(_levels(wet), 0.98) + 1e-4))
+            mixture += wet * (
+                10 ** (rng.uniform(quietest_db, 0) / 20) / (np.quantile(_levels(wet), 0.98) + 1e-4)
+            )
             if kind in LABELS:
                 heard[:, LABELS.index(kind)] = _activity(dry, BRIDGED_HOPS[kind])
         return _through_a_call(rng, mixture), heard
@@ -182,4 +220,6 @@ def _through_a_call(rng: Rng, mixture: Array) -> Array:
         gain = envelope ** rng.uniform(-0.6, 0.7)
         samples *= np.interp(np.arange(LENGTH), np.arange(0, LENGTH, HOP), gain).astype(np.float32)
     samples /= np.abs(samples).max() + 1e-6
-    return np.asarray(np.tanh(samples * log_uniform(rng, 1, 8)) if rng.random() < 0.2 else samples, np.float32)
+    return np.asarray(
+        np.tanh(samples * log_uniform(rng, 1, 8)) if rng.random() < 0.2 else samples, np.float32
+    )

@@ -28,7 +28,9 @@ def with_filters() -> ToneNet:
         "chroma_filters": librosa.filters.chroma(sr=SAMPLE_RATE, n_fft=WINDOW),
         "cosines": dct(np.eye(BANDS), norm="ortho", axis=0)[:CEPSTRA],
     }
-    network.load_state_dict({key: torch.tensor(value) for key, value in filters.items()}, strict=False)
+    network.load_state_dict(
+        {key: torch.tensor(value) for key, value in filters.items()}, strict=False
+    )
     return network
 
 
@@ -39,12 +41,20 @@ def examples(network: ToneNet, work: Path, seed: int) -> list[packs.Sample]:
     def copies(path: Path, label: str) -> list[packs.Sample]:
         clean = sound_data.load(path)
         varied = [at_speed(clean, rng.uniform(0.92, 1.08)) for _ in range(COPIES)]
-        heard = [in_a_room(rng, each)[: len(each)] if n % 2 else each for n, each in enumerate(varied)]
+        heard = [
+            in_a_room(rng, each)[: len(each)] if n % 2 else each for n, each in enumerate(varied)
+        ]
         features = (network.features(torch.tensor(each)).numpy() for each in (clean, *heard))
         return [{"content": b"", "features": each, "calm": label == "calm"} for each in features]
 
-    clips = {path: label for path, label in datasets.sounds("train").items() if label in ("calm", "neutral")}
-    return packs.cached(work / "tones.npz", lambda: (s for item in clips.items() for s in copies(*item)))
+    clips = {
+        path: label
+        for path, label in datasets.sounds("train").items()
+        if label in ("calm", "neutral")
+    }
+    return packs.cached(
+        work / "tones.npz", lambda: (s for item in clips.items() for s in copies(*item))
+    )
 
 
 def main() -> None:

@@ -8,7 +8,19 @@ from engage_plugins.crops import Array, fitted_transform, moved
 
 # Shapes are drawn on a face whose eyes are at (-1, 0) and (1, 0), and whose mouth is at y = 2.1.
 FIVE_POINTS = [(-1, 0), (1, 0), (0, 1.1), (-0.8, 2.1), (0.8, 2.1)]
-MASK = np.array([(-2, 0.9), (-0.9, 0.7), (0, 0.4), (0.9, 0.7), (2, 0.9), (1.7, 2.6), (0.7, 3.4), (-0.7, 3.4), (-1.7, 2.6)])
+MASK = np.array(
+    [
+        (-2, 0.9),
+        (-0.9, 0.7),
+        (0, 0.4),
+        (0.9, 0.7),
+        (2, 0.9),
+        (1.7, 2.6),
+        (0.7, 3.4),
+        (-0.7, 3.4),
+        (-1.7, 2.6),
+    ]
+)
 MASK_COLOURS = [(235, 235, 235), (150, 195, 225), (25, 25, 30), (120, 175, 170)]
 CIRCLE = np.column_stack([np.cos(np.linspace(0, 6.28, 14)), np.sin(np.linspace(0, 6.28, 14))])
 
@@ -27,7 +39,9 @@ def _fill(rng: Rng, rgb: Array, outline: Array, colour: Array) -> None:
     inside = cv2.fillPoly(np.zeros((h, w), np.uint8), [outline - [x, y]], 1).view(bool)
     creases = rng.normal(1, rng.uniform(0.02, 0.15), rng.integers(2, 9, 2)).astype(np.float32)
     paint = cv2.resize(creases, (w, h))[..., None] * colour.astype(np.float32)
-    np.copyto(rgb[y : y + h, x : x + w], paint.clip(0, 255).astype(np.uint8), where=inside[..., None])
+    np.copyto(
+        rgb[y : y + h, x : x + w], paint.clip(0, 255).astype(np.uint8), where=inside[..., None]
+    )
 
 
 def add_mask(rng: Rng, rgb: Array, points: Array) -> None:
@@ -44,7 +58,9 @@ def add_hand(rng: Rng, rgb: Array, points: Array, over_mouth: bool) -> None:
         centre = np.array([rng.choice([-1, 1]) * rng.uniform(1.7, 2.4), rng.uniform(0.5, 3.3)])
         radii = rng.uniform(0.4, (0.9, 1.6))
     x, y = points[2].clip(0, np.array(rgb.shape[1::-1]) - 1).astype(int)
-    colour = rgb[y, x] * rng.uniform(0.7, 1.1) if rng.random() < 0.7 else np.full(3, rng.uniform(0, 255))
+    colour = (
+        rgb[y, x] * rng.uniform(0.7, 1.1) if rng.random() < 0.7 else np.full(3, rng.uniform(0, 255))
+    )
     outline = centre + CIRCLE * radii * rng.normal(1, 0.08, (len(CIRCLE), 1))
     _fill(rng, rgb, _on_face(outline, points), colour)
 
@@ -79,7 +95,9 @@ def degrade(rng: Rng, rgb: Array, coarsest: float = 0.35) -> Array:
     height, width = rgb.shape[:2]
     gain = log_uniform(rng, 0.15, 0.7) if rng.random() < 0.15 else rng.uniform(0.75, 1.2)
     haze = rng.uniform(0, 0.3) if rng.random() < 0.2 else 0
-    curve = np.linspace(0, 1, 256)[:, None] ** log_uniform(rng, 0.65, 1.6) * rng.normal(gain, 0.07 * gain, 3)
+    curve = np.linspace(0, 1, 256)[:, None] ** log_uniform(rng, 0.65, 1.6) * rng.normal(
+        gain, 0.07 * gain, 3
+    )
     rgb = cv2.LUT(rgb, ((curve * (1 - haze) + haze) * 255).clip(0, 255).astype(np.uint8)[None])
     if rng.random() < 0.3:
         colourful = rng.choice([0, rng.uniform(0.3, 1.4)])
@@ -102,4 +120,6 @@ def degrade(rng: Rng, rgb: Array, coarsest: float = 0.35) -> Array:
 
 def jittered(rng: Rng, box: Array, amount: float) -> Array:
     size = box[2:] * np.exp(rng.normal(0, amount))
-    return np.concatenate([box[:2] + (box[2:] - size) / 2 + rng.normal(0, amount / 2, 2) * size, size])
+    return np.concatenate(
+        [box[:2] + (box[2:] - size) / 2 + rng.normal(0, amount / 2, 2) * size, size]
+    )

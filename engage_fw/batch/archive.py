@@ -29,7 +29,9 @@ def find_recordings(paths: Sequence[Path], output: Path) -> dict[str, Path]:
     def below(folder: Path) -> Iterator[Path]:
         for path in sorted(folder.rglob("*")):
             hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
-            is_clip = output.resolve() in path.resolve().parents and path.with_name(FILE_NAME).exists()
+            is_clip = (
+                output.resolve() in path.resolve().parents and path.with_name(FILE_NAME).exists()
+            )
             if path.suffix.lower() in SUFFIXES and path.is_file() and not hidden and not is_clip:
                 yield path
 
@@ -50,7 +52,9 @@ class Archive:
     def __init__(self, paths: Sequence[Path], output: Path, settings: Settings) -> None:
         check_writable(output)
         lists = ("exclude_photo", "opt_out", "opt_in")
-        settings = evolve(settings, **{key: tuple(p.absolute() for p in getattr(settings, key)) for key in lists})  # type: ignore[arg-type]
+        settings = evolve(
+            settings, **{key: tuple(p.absolute() for p in getattr(settings, key)) for key in lists}
+        )  # type: ignore[arg-type]
         run = Run(settings)
         run.bus.check()
         setup, pinned = setup_digest(run), tuple(policies())
@@ -69,7 +73,9 @@ class Archive:
         except FileNotFoundError:
             for name in INDEX_FILES:
                 if (self.output / name).exists():
-                    raise ConfigError(f"{self.output / name} is not from an earlier batch, and would be replaced") from None
+                    raise ConfigError(
+                        f"{self.output / name} is not from an earlier batch, and would be replaced"
+                    ) from None
         except (OSError, ValueError, KeyError, TypeError):
             pass  # without a readable note, everything is done again
         return {}
@@ -86,7 +92,10 @@ class Archive:
                 self.errors[job.name] = f"cannot read {job.recording}: {error.strerror}"
                 continue
             is_current = self._done.get(job.name) == self._state_of(job)
-            if not (is_current and all((job.output / name).exists() for name in load_report(job.output).files)):
+            if not (
+                is_current
+                and all((job.output / name).exists() for name in load_report(job.output).files)
+            ):
                 waiting.append(job)
         return waiting
 
@@ -95,18 +104,28 @@ class Archive:
         if outcome.error:
             self.errors[job.name] = outcome.error
         elif outcome.report_digest != file_digest(job.output / FILE_NAME):
-            self.errors[job.name] = "the worker's report is not here; the output folder must be on shared storage"
+            self.errors[job.name] = (
+                "the worker's report is not here; the output folder must be on shared storage"
+            )
         else:
             self._done[job.name] = self._state_of(job)
             self._write({})
 
     def _write(self, files: dict[str, bytes]) -> None:
-        write_files(self.output, {STATE_FILE: json.dumps({"version": 1, "done": self._done}).encode(), **files})
+        write_files(
+            self.output,
+            {STATE_FILE: json.dumps({"version": 1, "done": self._done}).encode(), **files},
+        )
 
     def write_index(self) -> None:
         def entry(job: Job) -> Entry:
             if error := self.errors.get(job.name):
-                return Entry(job.name, error=error.replace(str(job.recording), job.name).replace(f"{self.output.absolute()}{os.sep}", ""))
+                return Entry(
+                    job.name,
+                    error=error.replace(str(job.recording), job.name).replace(
+                        f"{self.output.absolute()}{os.sep}", ""
+                    ),
+                )
             return Entry(job.name, _folder_for(job.name), load_report(job.output))
 
         self._write(render_index([entry(job) for job in self.jobs]))

@@ -14,7 +14,17 @@ from engage_fw.report import Report
 from engage_fw.tables import csv_text
 
 INDEX_FILES = ("index.html", "index.csv")
-COLUMNS = ("recording", "status", "duration_s", "participants", "engagement", "applause_count", "lowlights", "notes", "report")
+COLUMNS = (
+    "recording",
+    "status",
+    "duration_s",
+    "participants",
+    "engagement",
+    "applause_count",
+    "lowlights",
+    "notes",
+    "report",
+)
 
 
 @frozen
@@ -26,7 +36,12 @@ class Entry:
 
 
 def _row(entry: Entry) -> dict[str, Any]:
-    row: dict[str, Any] = {**dict.fromkeys(COLUMNS), "recording": entry.name, "status": "failed", "notes": entry.error}
+    row: dict[str, Any] = {
+        **dict.fromkeys(COLUMNS),
+        "recording": entry.name,
+        "status": "failed",
+        "notes": entry.error,
+    }
     if report := entry.report:
         page = "report.html" if "report.html" in report.files else "report.json"
         row |= {
@@ -46,6 +61,13 @@ def _row(entry: Entry) -> dict[str, Any]:
 def render_index(entries: Sequence[Entry]) -> dict[str, bytes]:
     rows = list(map(_row, entries))
     environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters.update(clock=clock, link=lambda path: "./" + quote(path, errors="surrogateescape"))
-    page = environment.from_string(files(__package__).joinpath("index.html").read_text("utf-8")).render(rows=rows)
-    return {name: text.encode(errors="replace") for name, text in zip(INDEX_FILES, (page, csv_text(COLUMNS, rows)), strict=True)}
+    environment.filters.update(
+        clock=clock, link=lambda path: "./" + quote(path, errors="surrogateescape")
+    )
+    page = environment.from_string(
+        files(__package__).joinpath("index.html").read_text("utf-8")
+    ).render(rows=rows)
+    return {
+        name: text.encode(errors="replace")
+        for name, text in zip(INDEX_FILES, (page, csv_text(COLUMNS, rows)), strict=True)
+    }

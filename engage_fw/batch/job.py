@@ -36,22 +36,42 @@ def recording_stamp(path: Path) -> str:
     with path.open("rb") as file:
         status, start = path.stat(), file.read(END_BYTES)
         file.seek(max(0, status.st_size - END_BYTES))
-        return _digest([status.st_size, status.st_mtime_ns, hashlib.sha256(start + file.read()).hexdigest()])
+        return _digest(
+            [status.st_size, status.st_mtime_ns, hashlib.sha256(start + file.read()).hexdigest()]
+        )
 
 
 def setup_digest(run: Run) -> str:
     """Of everything beside the recording that shapes a report. Files count by their content."""
 
     def listed(people: Iterable[Person]) -> list[str]:
-        return sorted({_digest([p.name, list(map(file_digest, p.photos)), p.region, p.times]) for p in people})
+        return sorted(
+            {_digest([p.name, list(map(file_digest, p.photos)), p.region, p.times]) for p in people}
+        )
 
     def by_content(_: Any, __: Any, value: Any) -> Any:
         return file_digest(value) or value.name if isinstance(value, Path) else value
 
     settings, rules = run.settings, run.rules
-    plugins = [[p.stage, p.name, p.version, attrs.asdict(p.options, value_serializer=by_content)] for p in run.bus.picks]
-    privacy = [rules.profile.name, listed(rules.opted_out), sorted({tuple(listed(each)) for each in rules.opt_in_lists})]
-    return _digest([version("engage-fw"), settings.frames_per_minute, settings.interval, settings.per_face, plugins, privacy])
+    plugins = [
+        [p.stage, p.name, p.version, attrs.asdict(p.options, value_serializer=by_content)]
+        for p in run.bus.picks
+    ]
+    privacy = [
+        rules.profile.name,
+        listed(rules.opted_out),
+        sorted({tuple(listed(each)) for each in rules.opt_in_lists}),
+    ]
+    return _digest(
+        [
+            version("engage-fw"),
+            run.bus.context.frames_per_minute,
+            settings.interval,
+            settings.per_face,
+            plugins,
+            privacy,
+        ]
+    )
 
 
 @frozen
@@ -75,7 +95,9 @@ def perform(job: Job) -> Outcome:
     try:
         run = Run(job.settings, extra_policies=job.policies)
         if setup_digest(run) != job.setup:
-            raise PrivacyError("the worker refused: its policy, consent files or plugins differ from the submitter's")
+            raise PrivacyError(
+                "the worker refused: its policy, consent files or plugins differ from the submitter's"
+            )
         run.analyze(job.recording, job.output)
     except EngageError as error:
         return Outcome(job, error=str(error))

@@ -19,7 +19,9 @@ CONNECT_TIMEOUT_S = 15
 def _become_worker(threads: int) -> None:
     os.environ.setdefault("OMP_NUM_THREADS", str(threads))
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
-    structlog.configure(logger_factory=structlog.ReturnLoggerFactory())  # warnings are in the report
+    structlog.configure(
+        logger_factory=structlog.ReturnLoggerFactory()
+    )  # warnings are in the report
 
     def end_with_parent() -> None:
         if parent := multiprocessing.parent_process():
@@ -62,7 +64,9 @@ def on_cluster(jobs: Sequence[Job], scheduler: str) -> Generator[Outcome, None, 
     try:
         import distributed
     except ImportError as error:
-        raise ConfigError("--scheduler needs Dask; install engage-fw with its `cluster` extra") from error
+        raise ConfigError(
+            "--scheduler needs Dask; install engage-fw with its `cluster` extra"
+        ) from error
     try:
         client = distributed.Client(scheduler, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:

@@ -12,8 +12,12 @@ from engage_fw.report import Report
 if TYPE_CHECKING:
     from engage_fw.settings import Settings
 
-RecordingArgument = Annotated[Path, typer.Argument(metavar="RECORDING", help="A video or sound file.")]
-OutputFolder = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to.")]
+RecordingArgument = Annotated[
+    Path, typer.Argument(metavar="RECORDING", help="A video or sound file.")
+]
+OutputFolder = Annotated[
+    Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to.")
+]
 
 
 def summary(report: Report, output: Path) -> list[str]:

@@ -17,11 +17,19 @@ if TYPE_CHECKING:
 
 @command(*(name for name in FLAGS if name not in SIDE_FILE_FLAGS))
 def batch(
-    paths: Annotated[list[Path], typer.Argument(metavar="FOLDER_OR_FILE...", help="Folders are searched in depth.")],
+    paths: Annotated[
+        list[Path],
+        typer.Argument(metavar="FOLDER_OR_FILE...", help="Folders are searched in depth."),
+    ],
     output: OutputFolder,
     settings: "Settings",
-    workers: Annotated[int | None, typer.Option(min=1, metavar="N", help="Local processes (one for every two cores).")] = None,
-    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster instead.")] = None,
+    workers: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Local processes (one for every two cores)."),
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster instead.")
+    ] = None,
 ) -> None:
     """Analyse many recordings, and write an index that compares them. Run again, it does only what changed."""
     from engage_fw.batch.archive import Archive
@@ -29,21 +37,35 @@ def batch(
     from engage_fw.cli.terminal import log, printable, progress_bars
 
     if settings.transcript or settings.chat:
-        raise ConfigError("a transcript or chat belongs to one recording; use `engage analyze` for those")
+        raise ConfigError(
+            "a transcript or chat belongs to one recording; use `engage analyze` for those"
+        )
     archive = Archive(paths, output, settings)
     jobs = archive.pending()
     unchanged = len(archive.jobs) - len(jobs) - len(archive.errors)
     for error in archive.errors.values():
         log.error(error)
-    outcomes = on_cluster(jobs, scheduler) if scheduler else on_processes(jobs, workers or max(1, (os.cpu_count() or 1) // 2))
+    outcomes = (
+        on_cluster(jobs, scheduler)
+        if scheduler
+        else on_processes(jobs, workers or max(1, (os.cpu_count() or 1) // 2))
+    )
     with progress_bars() as bars, closing(outcomes):
-        for number, outcome in enumerate(bars.track(outcomes, len(jobs), description="Recordings"), 1):
+        for number, outcome in enumerate(
+            bars.track(outcomes, len(jobs), description="Recordings"), 1
+        ):
             archive.record(outcome)
             error = archive.errors.get(outcome.job.name, "")
-            (log.error if error else log.info)(f"[{number}/{len(jobs)}] {outcome.job.name}: {error or 'done'}")
+            (log.error if error else log.info)(
+                f"[{number}/{len(jobs)}] {outcome.job.name}: {error or 'done'}"
+            )
     archive.write_index()
     failed = len(archive.errors)
     analysed = len(archive.jobs) - unchanged - failed
-    typer.echo(printable(f"{analysed} analysed, {unchanged} unchanged, {failed} failed. See {output / 'index.html'}"))
+    typer.echo(
+        printable(
+            f"{analysed} analysed, {unchanged} unchanged, {failed} failed. See {output / 'index.html'}"
+        )
+    )
     if failed:
         raise typer.Exit(1)

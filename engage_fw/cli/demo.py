@@ -28,7 +28,11 @@ def demo(settings: "Settings", output: OutputFolder = Path("engage-demo")) -> No
     if not (output / SAMPLE_NAME).exists():
         log.info("making a sample meeting from two public-domain portraits")
         with tempfile.TemporaryDirectory() as folder:
-            write_files(output, {SAMPLE_NAME: write_sample_meeting(Path(folder, SAMPLE_NAME)).read_bytes()})
+            write_files(
+                output, {SAMPLE_NAME: write_sample_meeting(Path(folder, SAMPLE_NAME)).read_bytes()}
+            )
     run_and_summarize(output / SAMPLE_NAME, output, settings)
-    typer.echo(f"\nOpen {shlex.quote(str(output / 'report.html'))}. Then, with a recording of your own:")
+    typer.echo(
+        f"\nOpen {shlex.quote(str(output / 'report.html'))}. Then, with a recording of your own:"
+    )
     typer.echo("  engage analyze RECORDING -o my-report")

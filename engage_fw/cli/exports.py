@@ -12,7 +12,9 @@ from engage_fw.cli.options import PRIVACY_FLAGS, command
 if TYPE_CHECKING:
     from engage_fw.settings import Settings
 
-ReportArgument = Annotated[Path, typer.Argument(metavar="REPORT", help="A report.json, or its folder.")]
+ReportArgument = Annotated[
+    Path, typer.Argument(metavar="REPORT", help="A report.json, or its folder.")
+]
 
 
 def _print_schema(wanted: bool) -> None:
@@ -29,8 +31,21 @@ def _folder_of(report: Path) -> Path:
 def report(
     path: ReportArgument,
     settings: "Settings",
-    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to (the report's own).")] = None,
-    _: Annotated[bool, typer.Option("--schema", help="Print the JSON Schema of report.json.", callback=_print_schema, is_eager=True)] = False,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="DIR", help="The folder to write to (the report's own)."
+        ),
+    ] = None,
+    _: Annotated[
+        bool,
+        typer.Option(
+            "--schema",
+            help="Print the JSON Schema of report.json.",
+            callback=_print_schema,
+            is_eager=True,
+        ),
+    ] = False,
 ) -> None:
     """Render the page and other formats again from report.json, without the recording."""
     from engage_fw.bus import Bus
@@ -41,7 +56,7 @@ def report(
     from engage_fw.selection import select
 
     stored, folder = load_report(path), OutputFolder(output or _folder_of(path))
-    bus = Bus(select(settings, load_rules(settings), ["report"]), settings.context)
+    bus = Bus(select(settings, load_rules(settings), ["report"]), settings)
     bus.load()
     made = rendered(stored, None, bus)
     folder.publish(stored, made)
@@ -63,4 +78,8 @@ def clips(path: ReportArgument, recording: RecordingArgument, settings: "Setting
         raise PrivacyError("clips are refused where a privacy plugin is picked")
     made = cut_highlights(stored, recording, load_rules(settings))
     folder.publish(stored, made)
-    typer.echo(printable(f"Wrote {', '.join(made)} to {folder.path}") if made else "The report has no highlights.")
+    typer.echo(
+        printable(f"Wrote {', '.join(made)} to {folder.path}")
+        if made
+        else "The report has no highlights."
+    )

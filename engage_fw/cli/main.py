@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from engage_fw.cli import analyze, batch, demo, exports, faces, plugins, privacy
+from engage_fw.cli import analyze, authoring, batch, demo, exports, faces, plugins, privacy
 from engage_fw.cli.options import command
 from engage_fw.errors import PluginError
 
@@ -18,15 +18,33 @@ def _print_version(wanted: bool) -> None:
 
 
 def _root(
-    _: Annotated[bool, typer.Option("--version", help="Show the version.", callback=_print_version, is_eager=True)] = False,
+    _: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version.", callback=_print_version, is_eager=True),
+    ] = False,
 ) -> None:
     """Show which parts of a recorded online event held the audience, and which lost it."""
 
 
 def built_in_app() -> typer.Typer:
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="rich")
+    app = typer.Typer(
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode="rich",
+    )
     app.callback()(_root)
-    for function in (analyze.analyze, batch.batch, exports.report, exports.clips, faces.faces, plugins.plugins, demo.demo):
+    for function in (
+        analyze.analyze,
+        batch.batch,
+        exports.report,
+        exports.clips,
+        faces.faces,
+        plugins.plugins,
+        authoring.compare,
+        authoring.new_plugin,
+        demo.demo,
+    ):
         app.command()(function)
     for name, text, function in (
         ("privacy", "Check exclusions before an analysis.", privacy.check),
@@ -41,15 +59,23 @@ def built_in_app() -> typer.Typer:
 def _add_command(app: typer.Typer, entry: EntryPoint, invoked: bool) -> None:
     """A plugin's command is imported only when it is the one invoked."""
     try:
-        added = entry.load() if invoked else typer.Typer(help=entry.dist.metadata["Summary"] if entry.dist else "")
+        added = (
+            entry.load()
+            if invoked
+            else typer.Typer(help=entry.dist.metadata["Summary"] if entry.dist else "")
+        )
     except Exception as error:
         cause = error
 
         def added() -> None:
-            raise PluginError(f"command {entry.name!r} cannot be imported: {type(cause).__name__}: {cause}") from cause
+            raise PluginError(
+                f"command {entry.name!r} cannot be imported: {type(cause).__name__}: {cause}"
+            ) from cause
 
     if isinstance(added, typer.Typer):
         app.add_typer(added, name=entry.name)
+    elif hasattr(added, "__signature__"):  # made with `toolkit.command`
+        app.command(entry.name)(added)
     else:
         settings = {"ignore_unknown_options": True, "allow_extra_args": True}
         app.command(entry.name, context_settings=settings)(command()(added))

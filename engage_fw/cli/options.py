@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -30,9 +30,22 @@ STAGE_HELP = {
 STAGE_PANEL, PRIVACY_PANEL = "Plugins (a name, or none)", "Privacy"
 
 
-def _flag(name: str, kind: Any, text: str, metavar: str | None = None, panel: str | None = None) -> inspect.Parameter:
-    option = typer.Option(f"--{name.replace('_', '-')}", help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
-    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option])
+def _flag(
+    name: str, kind: Any, text: str, metavar: str | None = None, panel: str | None = None
+) -> inspect.Parameter:
+    option = typer.Option(
+        f"--{name.replace('_', '-')}",
+        help=text,
+        metavar=metavar,
+        rich_help_panel=panel,
+        show_default=False,
+    )
+    return inspect.Parameter(
+        name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=None,
+        annotation=Annotated[kind | None, option],
+    )
 
 
 FLAGS = {
@@ -46,16 +59,63 @@ FLAGS = {
         _flag("chat_offset", str, "The chat's time when the recording starts (0).", "TIME"),
         _flag("config", Path, "Settings in TOML (engage.toml, if there is one).", "FILE"),
         _flag("device", str, "auto, cpu, cuda or mps (auto).", "NAME"),
-        *(_flag(name, str, f"{text} ({STAGES[name].default[0]}).", "NAME", STAGE_PANEL) for name, text in STAGE_HELP.items()),
+        *(
+            _flag(name, str, f"{text} ({STAGES[name].default[0]}).", "NAME", STAGE_PANEL)
+            for name, text in STAGE_HELP.items()
+        ),
         _flag("plugin", list[str], "Add an analyzer or observer. Repeatable.", "NAME", STAGE_PANEL),
-        _flag("report", list[str], "Add a report format to csv and html. Repeatable.", "NAME", STAGE_PANEL),
-        _flag("set", list[str], "Set an option of a plugin. Repeatable.", "PLUGIN.OPTION=VALUE", STAGE_PANEL),
-        _flag("exclude_photo", list[Path], "Leave out the person in this photo.", "FILE", PRIVACY_PANEL),
-        _flag("exclude_name", list[str], "Leave out the tile with this name.", "TEXT", PRIVACY_PANEL),
-        _flag("exclude_region", list[str], "Blank a region, in fractions of the frame.", "X,Y,W,H", PRIVACY_PANEL),
-        _flag("opt_out", list[Path], "Leave out the people in this consent file.", "FILE", PRIVACY_PANEL),
-        _flag("opt_in", list[Path], "Analyse only the people in this consent file.", "FILE", PRIVACY_PANEL),
-        _flag("privacy_profile", str, "standard, strict, no-emotion or audio-only (standard).", "NAME", PRIVACY_PANEL),
+        _flag(
+            "report",
+            list[str],
+            "Add a report format to csv and html. Repeatable.",
+            "NAME",
+            STAGE_PANEL,
+        ),
+        _flag(
+            "set",
+            list[str],
+            "Set an option of a plugin. Repeatable.",
+            "PLUGIN.OPTION=VALUE",
+            STAGE_PANEL,
+        ),
+        _flag(
+            "exclude_photo",
+            list[Path],
+            "Leave out the person in this photo.",
+            "FILE",
+            PRIVACY_PANEL,
+        ),
+        _flag(
+            "exclude_name", list[str], "Leave out the tile with this name.", "TEXT", PRIVACY_PANEL
+        ),
+        _flag(
+            "exclude_region",
+            list[str],
+            "Blank a region, in fractions of the frame.",
+            "X,Y,W,H",
+            PRIVACY_PANEL,
+        ),
+        _flag(
+            "opt_out",
+            list[Path],
+            "Leave out the people in this consent file.",
+            "FILE",
+            PRIVACY_PANEL,
+        ),
+        _flag(
+            "opt_in",
+            list[Path],
+            "Analyse only the people in this consent file.",
+            "FILE",
+            PRIVACY_PANEL,
+        ),
+        _flag(
+            "privacy_profile",
+            str,
+            "standard, strict, no-emotion or audio-only (standard).",
+            "NAME",
+            PRIVACY_PANEL,
+        ),
         _flag("privacy", list[str], "Add a privacy plugin. Repeatable.", "NAME", PRIVACY_PANEL),
     )
 }
@@ -77,7 +137,11 @@ def _plugin_options(assignments: Iterable[str]) -> dict[str, dict[str, Any]]:
         if not (plugin and name and equals):
             raise ConfigError(f"--set takes PLUGIN.OPTION=VALUE, not {assignment!r}")
         try:  # other values stay text until the option's type is known
-            value = tomli.loads(f"value = {text}")["value"] if text.startswith(("[", "{", '"')) else text
+            value = (
+                tomli.loads(f"value = {text}")["value"]
+                if text.startswith(("[", "{", '"'))
+                else text
+            )
         except tomli.TOMLDecodeError as error:
             raise ConfigError(f"--set {key}: {text} is not a TOML value") from error
         tables.setdefault(plugin, {})[name] = value
@@ -91,21 +155,42 @@ def _settings(flags: dict[str, Any]) -> "Settings":
     return load_settings(config, {**flags, "plugins": _plugin_options(assignments)})
 
 
-def command(*flag_names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Give a command the logging flags and one-line errors, and these flags as its `settings`."""
+def _repeatable(flag: inspect.Parameter) -> inspect.Parameter:
+    return flag.replace(annotation=Annotated[list[str] | None, flag.annotation.__metadata__[0]])
+
+
+def command(
+    *flag_names: str, repeatable: Collection[str] = ()
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command the logging flags and one-line errors, and these flags as its `settings`.
+
+    Those of the `repeatable` flags that get several values are passed as `repeated` instead.
+    """
 
     def decorate(function: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(function)
         def run(*, log_json: bool | None, debug: bool | None, **arguments: Any) -> None:
             from engage_fw.cli.terminal import reporting_errors
 
+            flags = {name: arguments.pop(name) for name in flag_names}
+            if repeatable:
+                values = {name: list(dict.fromkeys(flags.pop(name) or ())) for name in repeatable}
+                flags |= {name: each[0] for name, each in values.items() if each}
+                arguments["repeated"] = {
+                    name: each for name, each in values.items() if len(each) > 1
+                }
             with reporting_errors(bool(log_json), bool(debug)):
-                if flag_names:
-                    arguments["settings"] = _settings({name: arguments.pop(name) for name in flag_names})
-                function(**arguments)
+                function(**arguments, **({"settings": _settings(flags)} if flag_names else {}))
 
-        own = [p for p in inspect.signature(function).parameters.values() if p.name != "settings"]
-        parameters = [*own, *(FLAGS[name] for name in flag_names), *LOG_FLAGS]
+        own = [
+            p
+            for p in inspect.signature(function).parameters.values()
+            if p.name not in ("settings", "repeated")
+        ]
+        shared = (
+            _repeatable(FLAGS[name]) if name in repeatable else FLAGS[name] for name in flag_names
+        )
+        parameters = [*own, *shared, *LOG_FLAGS]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return run

@@ -16,18 +16,27 @@ if TYPE_CHECKING:
 
 
 def _overview(installed: Sequence["Installed"]) -> list[str]:
+    from engage_fw.cli.terminal import aligned
+
     rows = [("STAGE", "  PLUGIN", "PACKAGE", "STATE")]
     for each in installed:
         state = "ready" if each.ready else f"not ready: {each.problem}"
-        rows.append((each.stage, f"{'*' if each.picked else ' '} {each.name}", f"{each.package} {each.version}", state))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    return [*lines, "", "* is picked. `engage plugins NAME` shows a plugin's options."]
+        rows.append(
+            (
+                each.stage,
+                f"{'*' if each.picked else ' '} {each.name}",
+                f"{each.package} {each.version}",
+                state,
+            )
+        )
+    return [*aligned(rows), "", "* is picked. `engage plugins NAME` shows a plugin's options."]
 
 
 def _details(roles: Sequence["Installed"]) -> list[str]:
     plugin = roles[0]
-    infers = "not stated" if plugin.infers is None else ", ".join(plugin.infers) or "nothing personal"
+    infers = (
+        "not stated" if plugin.infers is None else ", ".join(plugin.infers) or "nothing personal"
+    )
     lines = [
         f"{plugin.name}: {plugin.summary}",
         f"package  {plugin.package} {plugin.version}",
@@ -39,7 +48,11 @@ def _details(roles: Sequence["Installed"]) -> list[str]:
         f"[plugins.{plugin.name}]" if plugin.options else "It has no options.",
     ]
     for option in plugin.options:
-        setting = f"# {option.name} =" if option.default is None else f"{option.name} = {json.dumps(option.default)}"
+        setting = (
+            f"# {option.name} ="
+            if option.default is None
+            else f"{option.name} = {json.dumps(option.default)}"
+        )
         lines.append(f"{setting}  # {option.doc}" if option.doc else setting)
     return lines
 
@@ -47,7 +60,9 @@ def _details(roles: Sequence["Installed"]) -> list[str]:
 @command("config")
 def plugins(
     settings: "Settings",
-    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="Show this plugin's options.")] = None,
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="Show this plugin's options.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """List the installed plugins: which are picked, and whether each is ready."""
@@ -66,7 +81,9 @@ def plugins(
 
 @command()
 def fetch(
-    names: Annotated[list[str] | None, typer.Argument(metavar="[PLUGIN]...", help="Only for these plugins.")] = None,
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[PLUGIN]...", help="Only for these plugins.")
+    ] = None,
 ) -> None:
     """Download the published files that installed plugins need, from their makers."""
     from engage_fw.discovery import Catalog

@@ -19,8 +19,12 @@ IMAGE_FORMATS = {".jpg": "JPEG", ".jpeg": "JPEG", ".png": "PNG"}
 def check(
     recording: RecordingArgument,
     settings: "Settings",
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The sheet, as JPEG or PNG.")] = Path("privacy-check.jpg"),
-    frames: Annotated[int, typer.Option(min=1, max=400, metavar="N", help="How many frames to show.")] = 24,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="The sheet, as JPEG or PNG.")
+    ] = Path("privacy-check.jpg"),
+    frames: Annotated[
+        int, typer.Option(min=1, max=400, metavar="N", help="How many frames to show.")
+    ] = 24,
 ) -> None:
     """Draw a contact sheet with the excluded people blanked and the analysed faces framed."""
     from engage_fw.cli.terminal import printable, showing_progress
@@ -33,12 +37,24 @@ def check(
     check_writable(output.parent)
     with showing_progress() as observer:
         run = Run(settings, [observer])
-        if output.resolve() in {photo.resolve() for person in run.rules.people for photo in person.photos}:
+        if output.resolve() in {
+            photo.resolve() for person in run.rules.people for photo in person.photos
+        }:
             raise ConfigError(f"{output} is one of the listed photos; name another file")
         sheet = contact_sheet(run, recording, frames, IMAGE_FORMATS[output.suffix.lower()])
     write_files(output.parent, {output.name: sheet})
     for person in run.rules.people:
-        state = "NEVER MATCHED" if person in run.gate.unmatched else "matched" if person.methods else "by region"
+        state = (
+            "NEVER MATCHED"
+            if person in run.gate.unmatched
+            else "matched"
+            if person.methods
+            else "by region"
+        )
         typer.echo(printable(f"{person.label}: {state}"))
-    typer.echo(f"Faces that could not be cleared, and are left out too: {run.gate.summary.faces_uncleared}")
-    typer.echo(printable(f"Wrote {output}. It shows the other people: delete it once you have looked."))
+    typer.echo(
+        f"Faces that could not be cleared, and are left out too: {run.gate.summary.faces_uncleared}"
+    )
+    typer.echo(
+        printable(f"Wrote {output}. It shows the other people: delete it once you have looked.")
+    )

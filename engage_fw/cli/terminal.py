@@ -4,7 +4,7 @@ import json
 import logging
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -25,17 +25,30 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in text)
 
 
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [printable("  ".join(map(str.ljust, row, widths)).rstrip()) for row in rows]
+
+
 def _as_line(_: Any, level: str, event: Any) -> str:
     message, traceback = event.pop("event"), event.pop("exception", None)
-    line = printable(" ".join([f"{level}: {message}", *(f"{k}={json.dumps(v)}" for k, v in event.items())]))
+    line = printable(
+        " ".join([f"{level}: {message}", *(f"{k}={json.dumps(v)}" for k, v in event.items())])
+    )
     return f"{traceback}\n{line}" if traceback else line
 
 
 def configure_logging(as_json: bool, debug: bool) -> None:
-    json_steps: list[Any] = [structlog.processors.add_log_level, structlog.processors.TimeStamper("iso"), structlog.processors.JSONRenderer()]
+    json_steps: list[Any] = [
+        structlog.processors.add_log_level,
+        structlog.processors.TimeStamper("iso"),
+        structlog.processors.JSONRenderer(),
+    ]
     structlog.configure(
         processors=[structlog.processors.format_exc_info, *(json_steps if as_json else [_as_line])],
-        wrapper_class=structlog.make_filtering_bound_logger(logging.DEBUG if debug or as_json else logging.INFO),
+        wrapper_class=structlog.make_filtering_bound_logger(
+            logging.DEBUG if debug or as_json else logging.INFO
+        ),
         logger_factory=lambda *_: structlog.PrintLogger(sys.stderr),
     )
 
@@ -61,7 +74,13 @@ def progress_bars() -> ProgressBars:
     console = Console(stderr=True)
     is_plain = structlog.get_config()["processors"][-1] is _as_line
     columns = "{task.description}", BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
-    return ProgressBars(*columns, console=console, transient=True, redirect_stdout=False, disable=not (console.is_terminal and is_plain))
+    return ProgressBars(
+        *columns,
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        disable=not (console.is_terminal and is_plain),
+    )
 
 
 @contextmanager

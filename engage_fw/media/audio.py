@@ -105,14 +105,19 @@ class AudioReader:
 
     def excerpts(self, spans: Iterable[Span]) -> Iterator[Samples]:
         """The sound of each span, silent where there is none. Their starts must ascend."""
-        tracks = [(self._blocks(stream), list[tuple[int, Samples]]()) for stream in self._media.audio_streams]
+        tracks = [
+            (self._blocks(stream), list[tuple[int, Samples]]())
+            for stream in self._media.audio_streams
+        ]
         for span in spans:
             first, last = round(span.start_s * self._rate), round(span.end_s * self._rate)
             samples = np.zeros(last - first, np.float32)
             for blocks, held in tracks:
                 while (not held or held[-1][0] < last) and (piece := next(blocks, None)):
                     held[:] = [*(each for each in held if each[0] + len(each[1]) > first), piece]
-                    start, end = (max(0, n / self._rate) for n in (piece[0], piece[0] + len(piece[1])))
+                    start, end = (
+                        max(0, n / self._rate) for n in (piece[0], piece[0] + len(piece[1]))
+                    )
                     self._heard.append(Span(start, end))
                 for position, block in held:
                     inside = block[max(0, first - position) : max(0, last - position)]
@@ -121,8 +126,13 @@ class AudioReader:
 
     def clips(self) -> Iterator[Clip]:
         duration_s = self._media.recording.duration_s
-        spans = [Span(start, min(start + CLIP_S, duration_s)) for start in range(0, math.ceil(duration_s), CLIP_S)]
-        wider = [Span(max(0, s.start_s - CONTEXT_S), min(s.end_s + CONTEXT_S, duration_s)) for s in spans]
+        spans = [
+            Span(start, min(start + CLIP_S, duration_s))
+            for start in range(0, math.ceil(duration_s), CLIP_S)
+        ]
+        wider = [
+            Span(max(0, s.start_s - CONTEXT_S), min(s.end_s + CONTEXT_S, duration_s)) for s in spans
+        ]
         for span, context, samples in zip(spans, wider, self.excerpts(wider), strict=True):
             if any(map(span.overlap_s, self.heard)):
                 yield Clip(span.start_s, span.end_s, samples, span.start_s - context.start_s)

@@ -37,7 +37,9 @@ def opened(path: Path) -> Iterator[InputContainer]:
     except OSError as error:
         raise MediaError(f"cannot read {path}: {error.strerror}") from error
     except av.FFmpegError as error:
-        raise MediaError(f"{path} is not a video or sound recording, or is too damaged to open") from error
+        raise MediaError(
+            f"{path} is not a video or sound recording, or is too damaged to open"
+        ) from error
     with container:
         yield container
 
@@ -100,7 +102,9 @@ def refuse_if_large(path: Path, width: int, height: int) -> None:
         raise MediaError(f"{path} is {width}x{height}, over the limit of 8K")
 
 
-def _scan(path: Path, container: InputContainer, video: Stream | None, audio: list[Stream]) -> _Scan:
+def _scan(
+    path: Path, container: InputContainer, video: Stream | None, audio: list[Stream]
+) -> _Scan:
     scan, next_byte = _Scan(), 0
     wanted = {stream.index for stream in (video, *audio) if stream}
     for packet in packets(container):
@@ -157,7 +161,13 @@ def probe(path: Path) -> Media:
     index = None
     if video_stream is not None and scan.video_times:
         keyframes = np.array(scan.keyframes or [0])
-        index = VideoIndex(video_stream, np.array(scan.video_times) - origin, keyframes, scan.video_end_s - origin)
-    recording = Recording(path.name, round(scan.end_s - origin, 3), index is not None, bool(audio_streams))
-    missing = tuple(Span(max(0, start - origin), end - origin) for start, end in scan.holes if end > origin)
+        index = VideoIndex(
+            video_stream, np.array(scan.video_times) - origin, keyframes, scan.video_end_s - origin
+        )
+    recording = Recording(
+        path.name, round(scan.end_s - origin, 3), index is not None, bool(audio_streams)
+    )
+    missing = tuple(
+        Span(max(0, start - origin), end - origin) for start, end in scan.holes if end > origin
+    )
     return Media(path, recording, origin, index, audio_streams, missing)

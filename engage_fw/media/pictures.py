@@ -30,7 +30,10 @@ def read_picture(path: Path, time_s: float = 0) -> Frame:
     except Image.DecompressionBombError as error:
         raise too_large from error
     except (OSError, ValueError, SyntaxError) as error:
-        cause = getattr(error, "strerror", None) or "it is damaged, or not a picture such as JPEG or PNG"
+        cause = (
+            getattr(error, "strerror", None)
+            or "it is damaged, or not a picture such as JPEG or PNG"
+        )
         raise MediaError(f"cannot read {path}: {cause}") from error
 
 
@@ -41,7 +44,11 @@ def find_pictures(paths: Iterable[Path]) -> list[Path]:
     for path in paths:
         if not path.exists():
             raise MediaError(f"{path} does not exist")
-        inside = [p for p in path.rglob("*") if p.suffix.lower() in suffixes and not p.name.startswith(".")]
+        inside = [
+            p
+            for p in path.rglob("*")
+            if p.suffix.lower() in suffixes and not p.name.startswith(".")
+        ]
         if path.is_dir() and not inside:
             raise MediaError(f"{path} holds no pictures")
         found += sorted(inside) if path.is_dir() else [path]

@@ -37,12 +37,18 @@ class VideoReader:
         self._decoded: deque[VideoFrame] = deque()
         self._last: Frame | None = None
         for hole in media.missing:
-            self.unreadable.append(Span(hole.start_s, max(hole.end_s, self._next_keyframe_s(hole.end_s - TICK_S))))
+            self.unreadable.append(
+                Span(hole.start_s, max(hole.end_s, self._next_keyframe_s(hole.end_s - TICK_S)))
+            )
 
     def frame_at(self, time_s: float) -> Frame | None:
         """None if nothing readable was on display, or if a later frame was asked for before."""
         shown = int(np.searchsorted(self._shown_times, time_s + TICK_S, "right")) - 1
-        if shown < 0 or time_s > self._index.end_s + LAST_FRAME_HOLD_S or self._is_unreadable(time_s):
+        if (
+            shown < 0
+            or time_s > self._index.end_s + LAST_FRAME_HOLD_S
+            or self._is_unreadable(time_s)
+        ):
             return None
         captured_s = float(self._shown_times[shown])
         if self._last is None or captured_s > self._last.captured_s:
@@ -50,7 +56,11 @@ class VideoReader:
             if picture is None or self._is_unreadable(time_s):
                 return None
             self._last = Frame(time_s, self._as_displayed(picture), captured_s)
-        return Frame(time_s, self._last.pixels, captured_s) if captured_s == self._last.captured_s else None
+        return (
+            Frame(time_s, self._last.pixels, captured_s)
+            if captured_s == self._last.captured_s
+            else None
+        )
 
     def _is_unreadable(self, time_s: float) -> bool:
         return any(span.holds(time_s) for span in self.unreadable)
@@ -86,7 +96,9 @@ class VideoReader:
         packet = next(self._packets, None)
         packet_s = float(self._index.times_s[min(self._position, len(self._index.times_s) - 1)])
         self._position += 1
-        passed_over = packet is not None and packet.pts is not None and packet_s < captured_s - TICK_S
+        passed_over = (
+            packet is not None and packet.pts is not None and packet_s < captured_s - TICK_S
+        )
         self._codec.skip_frame = "NONREF" if passed_over else "DEFAULT"
         try:
             pictures = self._codec.decode(packet)
@@ -95,7 +107,9 @@ class VideoReader:
         except av.FFmpegError:
             damaged = [packet_s]
         # Every frame up to the next keyframe builds on a damaged one.
-        self.unreadable += [Span(max(0, start), max(start, self._next_keyframe_s(start))) for start in damaged]
+        self.unreadable += [
+            Span(max(0, start), max(start, self._next_keyframe_s(start))) for start in damaged
+        ]
         return not (damaged and self._is_unreadable(max(0, captured_s)))
 
     def _as_displayed(self, picture: VideoFrame) -> Any:

@@ -13,7 +13,10 @@ from engage_fw.records import SAMPLE_RATE
 
 CODECS = {".webm": ("libvpx-vp9", "libopus"), ".ogg": ("", "libopus"), ".wav": ("", "pcm_s16le")}
 USUAL_CODECS = ("libx264", "aac")
-ENCODER_OPTIONS = {"libx264": {"preset": "veryfast"}, "libvpx-vp9": {"deadline": "realtime", "cpu-used": "8", "crf": "28", "b": "0"}}
+ENCODER_OPTIONS = {
+    "libx264": {"preset": "veryfast"},
+    "libvpx-vp9": {"deadline": "realtime", "cpu-used": "8", "crf": "28", "b": "0"},
+}
 
 
 def write_recording(
@@ -32,7 +35,9 @@ def write_recording(
     rate = Fraction(frames_per_second).limit_denominator(1001)
     with av.open(f"file:{path}", "w") as container:
         video: Any = None
-        audio: Any = None if sound is None else container.add_stream(audio_codec, sample_rate, layout="mono")
+        audio: Any = (
+            None if sound is None else container.add_stream(audio_codec, sample_rate, layout="mono")
+        )
         written = 0
 
         def write_sound(until: int) -> None:
@@ -46,7 +51,9 @@ def write_recording(
             if video is None:
                 video = container.add_stream(video_codec, rate, ENCODER_OPTIONS[video_codec])
                 video.height, video.width = pixels.shape[:2]
-            container.mux(video.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24")))
+            container.mux(
+                video.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24"))
+            )
             write_sound(round(number / rate * sample_rate))
         write_sound(0 if sound is None else len(sound))
         for stream in filter(None, (video, audio)):

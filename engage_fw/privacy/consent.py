@@ -38,7 +38,9 @@ def parse_region(value: Any, where: str) -> Region:
             raise ValueError(f"it has {len(parts)} values")
         return Region(*parts)
     except (ValueError, TypeError) as error:
-        raise ConfigError(f"{where}: a region is X,Y,W,H as fractions of the frame, like 0,0,0.25,0.5; {error}") from error
+        raise ConfigError(
+            f"{where}: a region is X,Y,W,H as fractions of the frame, like 0,0,0.25,0.5; {error}"
+        ) from error
 
 
 def parse_name(name: str, where: str) -> str:
@@ -58,7 +60,9 @@ def _parse_times(text: str, where: str) -> Span:
 def read_consent(path: Path) -> tuple[Person, ...]:
     file = structured(_File, read_toml(path), str(path))
     if file.version != FORMAT_VERSION:
-        raise ConfigError(f"{path} has version {file.version}; this engage reads version {FORMAT_VERSION}")
+        raise ConfigError(
+            f"{path} has version {file.version}; this engage reads version {FORMAT_VERSION}"
+        )
     people = []
     for number, table in enumerate(file.person, 1):
         label = f"person {number} of {path}"

@@ -26,7 +26,14 @@ def _thumbnail(admission: Admission) -> Image.Image:
     for detection in admission.faces.values():
         x, y, w, h = (side * scale for side in detection.box.xywh)
         draw.rectangle((x, y, x + w, y + h), outline="#56b4e9", width=2)
-    draw.text((4, 2), clock(admission.frame.time_s), "white", font_size=16, stroke_width=2, stroke_fill="black")
+    draw.text(
+        (4, 2),
+        clock(admission.frame.time_s),
+        "white",
+        font_size=16,
+        stroke_width=2,
+        stroke_fill="black",
+    )
     return picture
 
 
@@ -41,12 +48,16 @@ def contact_sheet(run: Run, path: Path, count: int, image_format: str) -> bytes:
     (times,) = run.bus.ask_all("plan_frames", recording=media.recording)
     cells: dict[int, Image.Image] = {}
     with RecordingFrames(media) as source:
-        for admission in (each for batch in admitted(source, times, run.bus, run.gate) for each in batch):
+        for admission in (
+            each for batch in admitted(source, times, run.bus, run.gate) for each in batch
+        ):
             cell = int(admission.frame.time_s / media.recording.duration_s * count)
             if cell not in cells:
                 cells[cell] = _thumbnail(admission)
     width, height = (side + 4 for side in CELL)
-    sheet = Image.new("RGB", (COLUMNS * width, max(1, math.ceil(len(cells) / COLUMNS)) * height), "white")
+    sheet = Image.new(
+        "RGB", (COLUMNS * width, max(1, math.ceil(len(cells) / COLUMNS)) * height), "white"
+    )
     for number, picture in enumerate(cells.values()):
         sheet.paste(picture, (number % COLUMNS * width, number // COLUMNS * height))
     sheet.save(file := io.BytesIO(), image_format)

@@ -46,7 +46,9 @@ class Gate:
     @property
     def identifies(self) -> bool:
         """Whether a first pass must see every track before anything is analysed."""
-        return any(self._bus.serving(hook) for hook in ("watch_faces", "exclude_tracks", "match_person"))
+        return any(
+            self._bus.serving(hook) for hook in ("watch_faces", "exclude_tracks", "match_person")
+        )
 
     def enrol(self) -> None:
         """Find the one face of each photo, before the recording is decoded."""
@@ -60,7 +62,9 @@ class Gate:
                 found = self._bus.analyze("detect_faces", frames=[frame])[0] or []
                 if len(found) != 1:
                     count = len(found) or "no"
-                    raise PrivacyError(f"{person.label}: photo {number} must show one face, and shows {count} faces")
+                    raise PrivacyError(
+                        f"{person.label}: photo {number} must show one face, and shows {count} faces"
+                    )
                 portraits.append(Face(frame, found[0].box, found[0].score, found[0].points))
             self._portraits[person] = evolve(person, portraits=tuple(portraits))
 
@@ -89,12 +93,18 @@ class Gate:
         """Close the first pass. `continuous` frames are moments of one recording."""
         self._banned = {track for tracks in self._bus.ask_all("exclude_tracks") for track in tracks}
         for person, enrolled in self._portraits.items():
-            matchers = [p for p in self._bus.serving("match_person") if person.methods & set(p.kind.matches)]
-            self._verdicts[person] = [self._bus.call(p, "match_person", person=enrolled) for p in matchers]
+            matchers = [
+                p for p in self._bus.serving("match_person") if person.methods & set(p.kind.matches)
+            ]
+            self._verdicts[person] = [
+                self._bus.call(p, "match_person", person=enrolled) for p in matchers
+            ]
         self._portraits.clear()
         self._present = self._with_misses_filled() if continuous else [{} for _ in self._seen]
         for person in self.unmatched:
-            log.warning(f"{person.label} was never matched; if they took part, check with `engage privacy check`")
+            log.warning(
+                f"{person.label} was never matched; if they took part, check with `engage privacy check`"
+            )
 
     def _with_misses_filled(self) -> list[dict[int, Box]]:
         """Where each track may be in each frame: a detector misses a head that is turned away."""
@@ -124,7 +134,9 @@ class Gate:
         refusals = [self._is(p, track) for p in self.rules.opted_out if p.applies_at(now)]
         for people in self.rules.opt_in_lists:
             answers = [self._is_surely(p, track) for p in people if p.applies_at(now)]
-            answers += [box.share_in(region) >= OPT_IN_SHARE for region in self._regions(frame, people)]
+            answers += [
+                box.share_in(region) >= OPT_IN_SHARE for region in self._regions(frame, people)
+            ]
             refusals.append(False if any(answers) else None if None in answers else True)
         return False if any(refusals) else None if None in refusals else True
 
@@ -138,7 +150,8 @@ class Gate:
         """Leave out, and blank, every face that is not cleared. `frame` has its regions blanked."""
         regions = self._excluded_regions(frame)
         verdicts = {
-            track: sum(d.box.share_in(region) for region in regions) < REGION_SHARE and self._allows(frame, track, d.box)
+            track: sum(d.box.share_in(region) for region in regions) < REGION_SHARE
+            and self._allows(frame, track, d.box)
             for track, d in tracked.items()
         }
         self._uncleared += sum(verdict is None for verdict in verdicts.values())
@@ -175,9 +188,16 @@ class Gate:
             index = bisect_left(self._times, frame.time_s)
             sides = self._seen[max(0, index - 1) : index + 1]
             faces = [f for f in faces if len(sides) == 2 and all(f.track in side for side in sides)]
-            hidden = [d.box for side in sides for t, d in side.items() if not self._allows(frame, t, d.box)]
+            hidden = [
+                d.box
+                for side in sides
+                for t, d in side.items()
+                if not self._allows(frame, t, d.box)
+            ]
         faces = [face for face in faces if self._allows(frame, face.track, face.box)]
-        frame = blanking.blanked_except(self.blank_regions(frame), [f.box.grown(0.5, 0.5, 0.5) for f in faces])
+        frame = blanking.blanked_except(
+            self.blank_regions(frame), [f.box.grown(0.5, 0.5, 0.5) for f in faces]
+        )
         return blanking.without_people(frame, hidden, [face.box for face in faces]), faces
 
     @property
@@ -192,4 +212,6 @@ class Gate:
     def summary(self) -> PrivacySummary:
         rules = self.rules
         opt_in = bool(rules.opt_in_lists)
-        return PrivacySummary(rules.profile.name, opt_in, len(rules.people), len(self.unmatched), self._uncleared)
+        return PrivacySummary(
+            rules.profile.name, opt_in, len(rules.people), len(self.unmatched), self._uncleared
+        )

@@ -22,7 +22,9 @@ def _plain(text: str) -> str:
 def _words(text: str) -> list[str]:
     """Spelt so that OCR's usual slips make no difference."""
     words = [word for word in re.findall(r"[^\W_]+|!", text) if word not in TITLES]
-    return [re.sub("|".join(LOOKALIKES), lambda found: LOOKALIKES[found[0]], word) for word in words]
+    return [
+        re.sub("|".join(LOOKALIKES), lambda found: LOOKALIKES[found[0]], word) for word in words
+    ]
 
 
 def _without_asides(text: str) -> str:

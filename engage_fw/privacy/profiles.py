@@ -51,7 +51,9 @@ def strictest(names: Iterable[str]) -> Profile:
     wanted = set(names)
     if strangers := wanted - PROFILES.keys():
         raise unknown("privacy profile", min(strangers), PROFILES)
-    tight = [PROFILES[name] for name in PROFILES if name in wanted - {"standard"}] or [PROFILES["standard"]]
+    tight = [PROFILES[name] for name in PROFILES if name in wanted - {"standard"}] or [
+        PROFILES["standard"]
+    ]
     return Profile(
         "+".join(profile.name for profile in tight),
         frozenset().union(*(profile.forbids for profile in tight)),

@@ -13,7 +13,9 @@ from engage_fw.privacy.profiles import PROFILES, Profile, strictest
 from engage_fw.settings import Settings
 from engage_fw.structuring import read_toml, structured
 
-SYSTEM_POLICY = Path(r"C:\ProgramData\engage\policy.toml" if os.name == "nt" else "/etc/engage/policy.toml")
+SYSTEM_POLICY = Path(
+    r"C:\ProgramData\engage\policy.toml" if os.name == "nt" else "/etc/engage/policy.toml"
+)
 
 
 @frozen
@@ -70,6 +72,8 @@ def load_rules(settings: Settings, extra_policies: Sequence[Policy] = ()) -> Rul
     profile = strictest(name for source in sources for name in source.privacy_profile)
     if settings.per_face and profile.fewest_people > 1:
         raise ConfigError(f"privacy profile {profile.name} forbids per-face results")
-    listed = [person for source in sources for path in source.opt_out for person in read_consent(path)]
+    listed = [
+        person for source in sources for path in source.opt_out for person in read_consent(path)
+    ]
     opt_in_lists = tuple(read_consent(path) for source in sources for path in source.opt_in)
     return Rules(profile, (*listed, *_flagged(settings)), opt_in_lists)

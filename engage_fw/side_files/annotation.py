@@ -25,8 +25,14 @@ def _name_pattern(names: Iterable[str]) -> re.Pattern[str]:
     """Whole names in any case, and their parts where written as a name is."""
     bare = {re.sub(r"\(.*?\)", "", name).strip() for name in names} - {""}
     parts = {part for name in bare for part in re.findall(r"[^\W\d_]{2,}", name)}
-    forms = [f"(?i:{re.escape(name)})" for name in sorted(bare, key=len, reverse=True) if " " in name]
-    forms += [re.escape(form) for part in parts for form in {part.capitalize(), part.upper(), part[0].upper() + part[1:]}]
+    forms = [
+        f"(?i:{re.escape(name)})" for name in sorted(bare, key=len, reverse=True) if " " in name
+    ]
+    forms += [
+        re.escape(form)
+        for part in parts
+        for form in {part.capitalize(), part.upper(), part[0].upper() + part[1:]}
+    ]
     letter = rf"[^\W{UNSPACED_SCRIPTS}]"
     return re.compile(rf"(?<!{letter})(?:{'|'.join(forms) or '(?!)'})(?!{letter})")
 
@@ -51,31 +57,47 @@ class SideFiles:
             if applies and self._is_name(author, person.name or "") is not False:
                 return False
         return all(
-            any(p.name and all(map(p.applies_at, ends)) and self._is_name(author, p.name) for p in people)
+            any(
+                p.name and all(map(p.applies_at, ends)) and self._is_name(author, p.name)
+                for p in people
+            )
             for people in self._rules.opt_in_lists
         )
 
     def annotate(self, report: Report) -> Report:
         if self._untraceable and (self._cues is not None or self._messages is not None):
-            return _warned(report, "An exclusion is not tied to a name, so no words are quoted and no chat is counted.")
+            return _warned(
+                report,
+                "An exclusion is not tied to a name, so no words are quoted and no chat is counted.",
+            )
         if self._cues is not None:
             report = self._quoted(report, self._cues)
         return report if self._messages is None else self._with_chat(report)
 
     def _quoted(self, report: Report, cues: list[Cue]) -> Report:
         if self._rules.profile.fewest_people > 1:
-            return _warned(report, f"No words are quoted under privacy profile {self._rules.profile.name}.")
-        names = _name_pattern(filter(None, [*(cue.speaker for cue in cues), *(p.name for p in self._rules.people)]))
+            return _warned(
+                report, f"No words are quoted under privacy profile {self._rules.profile.name}."
+            )
+        names = _name_pattern(
+            filter(None, [*(cue.speaker for cue in cues), *(p.name for p in self._rules.people)])
+        )
 
         def quoted(moment: Moment) -> Moment:
-            during = (cue for cue in cues if moment.overlap_s(cue) and self._may_use(cue.speaker, cue))
+            during = (
+                cue for cue in cues if moment.overlap_s(cue) and self._may_use(cue.speaker, cue)
+            )
             words = names.sub("[name]", " ".join(cue.text for cue in during)).strip()
             lines = textwrap.wrap(words, QUOTE_LENGTH, max_lines=1, placeholder=" …")
             return evolve(moment, quote=lines[0] if lines else None)
 
         if all(cue.start_s > report.duration_s for cue in cues):
             report = _warned(report, "The transcript starts after the recording ends.")
-        return evolve(report, highlights=tuple(map(quoted, report.highlights)), lowlights=tuple(map(quoted, report.lowlights)))
+        return evolve(
+            report,
+            highlights=tuple(map(quoted, report.highlights)),
+            lowlights=tuple(map(quoted, report.lowlights)),
+        )
 
     def _with_chat(self, report: Report) -> Report:
         starts, authors, outside = [i.start_s for i in report.intervals], defaultdict(list), 0
@@ -88,10 +110,16 @@ class SideFiles:
             else:
                 outside += 1
         if outside:
-            report = _warned(report, f"Chat messages outside the recording: {outside}. If the chat's clock starts earlier, set --chat-offset.")
+            report = _warned(
+                report,
+                f"Chat messages outside the recording: {outside}. If the chat's clock starts earlier, set --chat-offset.",
+            )
         fewest = self._rules.profile.fewest_people
         intervals = (
-            evolve(interval, chat_messages=None if 0 < len(set(authors[n])) < fewest else len(authors[n]))
+            evolve(
+                interval,
+                chat_messages=None if 0 < len(set(authors[n])) < fewest else len(authors[n]),
+            )
             for n, interval in enumerate(report.intervals)
         )
         return evolve(report, intervals=tuple(intervals))

@@ -10,7 +10,9 @@ from engage_fw.side_files.transcript import LARGEST_FILE
 from engage_fw.structuring import read_text, seconds_of
 
 TIME = r" *(?:\d{4}-\d\d-\d\d )?(\d{1,2}:\d\d:\d\d)"
-SAVED_BY_A_PARTICIPANT = re.compile(rf"{TIME}\s+From\s+(.{{1,200}}?)(?:\s+[Tt]o\s+(.{{1,200}}?))?\s*:(?:\s|$)")
+SAVED_BY_A_PARTICIPANT = re.compile(
+    rf"{TIME}\s+From\s+(.{{1,200}}?)(?:\s+[Tt]o\s+(.{{1,200}}?))?\s*:(?:\s|$)"
+)
 SAVED_IN_THE_CLOUD = re.compile(rf"{TIME}\s+(?:([^\t]{{1,200}}?)\s*:\t|(.{{1,200}}?)\s*:(?:\s|$))")
 PRIVATE = re.compile(r"\((?:direct message|privately)\)", re.IGNORECASE)
 
@@ -31,5 +33,7 @@ def read_chat(path: Path, offset_s: float) -> list[Message]:
         elif found := SAVED_IN_THE_CLOUD.match(line):
             messages.append(Message(seconds_of(found[1]) - offset_s, found[2] or found[3]))
     if text.strip() and not messages and not PRIVATE.search(text):
-        raise ConfigError(f"{path} has no messages; a line of a Zoom chat goes HH:MM:SS<tab>Name:<tab>text")
+        raise ConfigError(
+            f"{path} has no messages; a line of a Zoom chat goes HH:MM:SS<tab>Name:<tab>text"
+        )
     return messages

@@ -17,7 +17,9 @@ TIME = r"(\d+(?::\d{1,2}){1,2}(?:[.,]\d+)?)"
 TIMING = re.compile(rf"\s*{TIME}\s*-->\s*{TIME}")
 VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]*)>")
 TAG = re.compile(r"</?(?:[biuv]|c|font|lang|ruby|rt)(?:[.\s][^<>]*)?>|<[\d:.]+>|\{\\[^{}]*\}")
-PREFIX = re.compile(r"\s*(?:-|>>)?\s*(?:\[([^\]]{1,100})\]:?|((?:[^:(\uff1a]|\([^()]*\)){1,100})(?::(?=\s|$)|\uff1a))\s*")
+PREFIX = re.compile(
+    r"\s*(?:-|>>)?\s*(?:\[([^\]]{1,100})\]:?|((?:[^:(\uff1a]|\([^()]*\)){1,100})(?::(?=\s|$)|\uff1a))\s*"
+)
 WORDS_OF_A_NAME = 4
 
 
@@ -32,9 +34,13 @@ def _blocks(path: Path) -> Iterator[tuple[Span, list[str]]]:
     timings = [number for number, line in enumerate(lines) if "-->" in line and line[:1].isdigit()]
     for number, following in zip(timings, [*timings[1:], len(lines) + 1], strict=False):
         found = TIMING.match(lines[number])
-        start, end = (seconds_of(time.replace(",", ".")) for time in found.groups()) if found else (1, 0)
+        start, end = (
+            (seconds_of(time.replace(",", ".")) for time in found.groups()) if found else (1, 0)
+        )
         if end < start:
-            raise ConfigError(f"{path}, line {number + 1}: times go like 00:01:05.320 --> 00:01:07.000")
+            raise ConfigError(
+                f"{path}, line {number + 1}: times go like 00:01:05.320 --> 00:01:07.000"
+            )
         body = lines[number + 1 : following]
         # The line before the next timing is that cue's identifier, if it stands apart or is a number.
         if following <= len(lines) and body and (body[-1].isdigit() or body[-2:-1] == [""]):
@@ -68,7 +74,15 @@ def read_transcript(path: Path) -> list[Cue]:
     for (cue, continues), found in zip(lines, prefixes, strict=True):
         name = found and (found[1] or found[2])
         # Words before a colon are a name unless they plainly are a sentence: losing them is the lesser harm.
-        if found and name and (mostly_named or counts[name] > 1 or sum(map(str.islower, name.split())) < WORDS_OF_A_NAME):
+        if (
+            found
+            and name
+            and (
+                mostly_named
+                or counts[name] > 1
+                or sum(map(str.islower, name.split())) < WORDS_OF_A_NAME
+            )
+        ):
             cues.append(evolve(cue, speaker=name.strip(), text=cue.text[found.end() :]))
         else:
             cues.append(evolve(cue, speaker=cues[-1].speaker) if continues else cue)

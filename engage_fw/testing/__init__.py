@@ -1,1 +1,26 @@
+"""For plugin authors: contract tests, sample inputs, and a way to make recordings.
+
+The samples need the `demo` extra.
+"""
+
 from engage_fw.media.writer import write_recording
+from engage_fw.sample_meeting import write_sample_meeting
+from engage_fw.testing.contract import Contract
+from engage_fw.testing.samples import (
+    sample_clip,
+    sample_faces,
+    sample_frame,
+    sample_observations,
+    sample_report,
+)
+
+__all__ = [
+    "Contract",
+    "sample_clip",
+    "sample_faces",
+    "sample_frame",
+    "sample_observations",
+    "sample_report",
+    "write_recording",
+    "write_sample_meeting",
+]

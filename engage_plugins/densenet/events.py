@@ -6,10 +6,17 @@ from itertools import groupby
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from engage_fw import AudioEvent, Clip, Span, joined
 from engage_plugins.crops import Array
-from engage_plugins.densenet.network import LABELS, SAMPLE_RATE, STEP_SAMPLES, WINDOW_STEPS, DenseNet
+from engage_plugins.densenet.network import (
+    LABELS,
+    SAMPLE_RATE,
+    STEP_SAMPLES,
+    WINDOW_STEPS,
+    DenseNet,
+)
 from engage_plugins.inference import device_of
 
 STEP_S = STEP_SAMPLES / SAMPLE_RATE
@@ -21,16 +28,27 @@ BRIDGED_S = {"speech": 0.7, "applause": 2.0, "laughter": 0.7}
 SURE_STEPS = {"speech": 1, "applause": 2, "laughter": 2}
 
 
-def step_probabilities(network: DenseNet, samples: Array) -> Array:
-    """Steps x LABELS, from overlapping windows as long as those of the training."""
-    steps = math.ceil(len(samples) / STEP_SAMPLES)
+def step_embeddings(network: DenseNet, samples: Array) -> Tensor:
+    """Steps x 1024, from overlapping windows as long as those of the training."""
+    steps = max(1, math.ceil(len(samples) / STEP_SAMPLES))
     padded = np.zeros((math.ceil(steps / STRIDE) * STRIDE + 2) * STEP_SAMPLES, np.float32)
     padded[STEP_SAMPLES:][: len(samples)] = samples
     sound = torch.from_numpy(padded).to(device_of(network))
-    windows = sound.unfold(0, WINDOW_STEPS * STEP_SAMPLES, STRIDE * STEP_SAMPLES)
-    logits = torch.cat([network(batch)[:, 1:-1].flatten(0, 1) for batch in windows.split(WINDOWS_AT_ONCE)])
-    audible = padded.reshape(-1, STEP_SAMPLES)[1:-1].std(1) > SILENCE
-    return np.asarray(logits.sigmoid().cpu().numpy() * audible[:, None])[:steps]
+    batches = sound.unfold(0, WINDOW_STEPS * STEP_SAMPLES, STRIDE * STEP_SAMPLES).split(
+        WINDOWS_AT_ONCE
+    )
+    return torch.cat(
+        [network.embed(network.log_mel(batch))[:, 1:-1].flatten(0, 1) for batch in batches]
+    )[:steps]
+
+
+def step_probabilities(network: DenseNet, samples: Array) -> Array:
+    """Steps x LABELS."""
+    chances = network.events(step_embeddings(network, samples)).sigmoid().cpu().numpy()
+    steps = np.pad(samples, (0, len(chances) * STEP_SAMPLES - len(samples))).reshape(
+        len(chances), -1
+    )
+    return np.asarray(chances * (steps.std(1, keepdims=True) > SILENCE))
 
 
 def _runs(flags: Array) -> Iterator[Span]:
@@ -43,7 +61,9 @@ def _runs(flags: Array) -> Iterator[Span]:
         start = end
 
 
-def events_of(clip: Clip, probabilities: Array, thresholds: Mapping[str, float], shortest_pause_s: float) -> list[AudioEvent]:
+def events_of(
+    clip: Clip, probabilities: Array, thresholds: Mapping[str, float], shortest_pause_s: float
+) -> list[AudioEvent]:
     found: list[tuple[Span, str]] = []
     silent = np.ones(len(probabilities), bool)
     for label, chances in zip(LABELS, probabilities.T, strict=True):
@@ -53,6 +73,11 @@ def events_of(clip: Clip, probabilities: Array, thresholds: Mapping[str, float],
             if (chances[steps] >= threshold).sum() >= SURE_STEPS[label]:
                 found.append((run, label))
                 silent[steps] = False
-    found += [(run, "pause") for run in _runs(silent) if run.duration_s * STEP_S >= shortest_pause_s]
+    found += [
+        (run, "pause") for run in _runs(silent) if run.duration_s * STEP_S >= shortest_pause_s
+    ]
     zero = clip.first_sample_s
-    return [AudioEvent(zero + run.start_s * STEP_S, zero + run.end_s * STEP_S, label) for run, label in found]
+    return [
+        AudioEvent(zero + run.start_s * STEP_S, zero + run.end_s * STEP_S, label)
+        for run, label in found
+    ]

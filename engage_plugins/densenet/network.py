@@ -74,8 +74,12 @@ class DenseNet(nn.Module):
             loud = mel.mean(1).quantile(0.98, dim=1).clamp(min=1e-9)
             return (torch.log10(mel / loud[:, None, None] + 1e-6)[:, None] + 2.5) / 1.5
 
+    def embed(self, log_mel: Tensor) -> Tensor:
+        features: Tensor = self.features(log_mel)
+        return features.relu().mean(2).transpose(1, 2)
+
     def classify(self, log_mel: Tensor) -> Tensor:
-        logits: Tensor = self.events(self.features(log_mel).relu().mean(2).transpose(1, 2))
+        logits: Tensor = self.events(self.embed(log_mel))
         return logits
 
     def forward(self, samples: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from attrs import frozen
 
@@ -16,9 +17,13 @@ class DenseNetEvents(Plugin):
 
     @frozen
     class Options:
-        applause_threshold: float = option(0.8, "The certainty that a round of applause must reach.", 0.01, 1)
+        applause_threshold: float = option(
+            0.8, "The certainty that a round of applause must reach.", 0.01, 1
+        )
         laughter_threshold: float = option(0.8, "The same for laughter.", 0.01, 1)
-        shortest_pause_s: float = option(2, "Less time without speech, applause or laughter is no pause.", 0.5, 3)
+        shortest_pause_s: float = option(
+            2, "Less time without speech, applause or laughter is no pause.", 0.5, 3
+        )
         weights: Path | None = option(None, "Weights from the same recipe.")
 
     def check(self) -> None:
@@ -31,13 +36,28 @@ class DenseNetEvents(Plugin):
         weights = read_weights(locate(self.options.weights, WEIGHTS))
         self.network = ready(DenseNet(), weights, self.context.device)
 
+    def embed(self, clip: Clip) -> Any:
+        """The network's 1024 features for every 0.64 s of the clip's samples, as an array."""
+        from engage_plugins.densenet.events import step_embeddings
+
+        return step_embeddings(self.network, clip.samples).cpu().numpy()
+
     @hookimpl
     def detect_audio_events(self, clips: Sequence[Clip]) -> list[list[AudioEvent]]:
         from engage_plugins.densenet.events import events_of, step_probabilities
 
         options = self.options
-        thresholds = {"speech": 0.5, "applause": options.applause_threshold, "laughter": options.laughter_threshold}
+        thresholds = {
+            "speech": 0.5,
+            "applause": options.applause_threshold,
+            "laughter": options.laughter_threshold,
+        }
         return [
-            events_of(clip, step_probabilities(self.network, clip.samples), thresholds, options.shortest_pause_s)
+            events_of(
+                clip,
+                step_probabilities(self.network, clip.samples),
+                thresholds,
+                options.shortest_pause_s,
+            )
             for clip in clips
         ]

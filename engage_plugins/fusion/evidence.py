@@ -38,21 +38,35 @@ class Share:
         return max(0, centre - reach), min(1, centre + reach)
 
     def __sub__(self, part: "Share") -> "Share":
-        return Share(self.engaged - part.engaged, self.judged - part.judged, self.looks - part.looks, self.frames - part.frames)
+        return Share(
+            self.engaged - part.engaged,
+            self.judged - part.judged,
+            self.looks - part.looks,
+            self.frames - part.frames,
+        )
 
 
 class Evidence:
-    def __init__(self, frames: Sequence[FrameRecord], is_engaged: Callable[[FaceRecord], bool | None]) -> None:
-        verdicts = {f.time_s: [v for v in map(is_engaged, f.counted) if v is not None] for f in frames}
+    def __init__(
+        self, frames: Sequence[FrameRecord], is_engaged: Callable[[FaceRecord], bool | None]
+    ) -> None:
+        verdicts = {
+            f.time_s: [v for v in map(is_engaged, f.counted) if v is not None] for f in frames
+        }
         self.times = [time_s for time_s, each in verdicts.items() if each]
         judged = [len(verdicts[time_s]) for time_s in self.times]
         waits = [b - a for a, b in zip([-math.inf, *self.times], self.times, strict=False)]
         self._engaged = [0, *accumulate(sum(verdicts[time_s]) for time_s in self.times)]
         self._judged = [0, *accumulate(judged)]
-        self._looks = [0, *accumulate(n * min(1, wait / MEMORY_S) for n, wait in zip(judged, waits, strict=True))]
+        self._looks = [
+            0,
+            *accumulate(n * min(1, wait / MEMORY_S) for n, wait in zip(judged, waits, strict=True)),
+        ]
 
     def of_frames(self, first: int, end: int) -> Share:
-        engaged, judged, looks = (total[end] - total[first] for total in (self._engaged, self._judged, self._looks))
+        engaged, judged, looks = (
+            total[end] - total[first] for total in (self._engaged, self._judged, self._looks)
+        )
         return Share(int(engaged), int(judged), max(looks, judged / (end - first)), end - first)
 
     def during(self, span: Span) -> Share | None:

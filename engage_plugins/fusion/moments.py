@@ -50,7 +50,11 @@ def stretches(evidence: Evidence, duration_s: float) -> Iterator[Stretch]:
             start_s, end_s = times[first], times[first + count - 1]
             if count <= len(times) / 2 and end_s - start_s < (count * 1.15 - 0.5) * step:
                 share = evidence.of_frames(first, first + count)
-                yield Stretch(Span(math.floor(start_s), min(duration_s, math.floor(end_s + step) or end_s)), share, whole - share)
+                yield Stretch(
+                    Span(math.floor(start_s), min(duration_s, math.floor(end_s + step) or end_s)),
+                    share,
+                    whole - share,
+                )
 
 
 def _first_apart(candidates: Iterable[Stretch], count: int, taken: Sequence[Span]) -> list[Moment]:
@@ -65,26 +69,46 @@ def _first_apart(candidates: Iterable[Stretch], count: int, taken: Sequence[Span
     return chosen
 
 
-def applause_highlights(events: Sequence[AudioEvent], evidence: Evidence, lead_s: float, count: int) -> list[Moment]:
+def applause_highlights(
+    events: Sequence[AudioEvent], evidence: Evidence, lead_s: float, count: int
+) -> list[Moment]:
     """The longest rounds, each with what led up to it, back to the round before at most."""
     rounds = [event for event in events if event.label == "applause"]
     ends = [0, *(event.end_s for event in rounds)]
     moments = []
     for event in sorted(rounds, key=lambda e: (-round(e.duration_s), -(e.rms_dbfs or 0)))[:count]:
-        span = Span(max(event.start_s - lead_s, ends[bisect_left(ends, event.end_s) - 1]), event.end_s)
+        span = Span(
+            max(event.start_s - lead_s, ends[bisect_left(ends, event.end_s) - 1]), event.end_s
+        )
         share = evidence.during(span)
         engagement = f", with engagement at {share.value:.0%}" if share else ""
-        moments.append(Moment(span.start_s, span.end_s, f"Applause for {max(1, event.duration_s):.0f} s{engagement}"))
+        moments.append(
+            Moment(
+                span.start_s,
+                span.end_s,
+                f"Applause for {max(1, event.duration_s):.0f} s{engagement}",
+            )
+        )
     return moments
 
 
-def lows(candidates: Sequence[Stretch], count: int, taken: Sequence[Span], duration_s: float) -> list[Moment]:
+def lows(
+    candidates: Sequence[Stretch], count: int, taken: Sequence[Span], duration_s: float
+) -> list[Moment]:
     """Only drops that are both large and beyond chance, so that an even recording has none."""
     chance = math.sqrt(2 * math.log(max(2, duration_s / LENGTHS_S[1])))
-    real = [s for s in candidates if s.difference <= -LEAST_DROP and -s.standard_errors > chance + SURENESS]
+    real = [
+        s
+        for s in candidates
+        if s.difference <= -LEAST_DROP and -s.standard_errors > chance + SURENESS
+    ]
     return _first_apart(sorted(real, key=lambda s: s.standard_errors), count, taken)
 
 
 def highs(candidates: Sequence[Stretch], count: int, taken: Sequence[Span]) -> list[Moment]:
-    raised = [s for s in candidates if s.difference >= LEAST_RISE and s.span.duration_s <= LONGEST_HIGHLIGHT_S]
+    raised = [
+        s
+        for s in candidates
+        if s.difference >= LEAST_RISE and s.span.duration_s <= LONGEST_HIGHLIGHT_S
+    ]
     return _first_apart(sorted(raised, key=lambda s: -s.share.bounds[0]), count, taken)

@@ -2,16 +2,31 @@ from collections.abc import Sequence
 
 from attrs import evolve, frozen
 
-from engage_fw import EMOTIONS, FaceRecord, FrameRecord, Interval, Observations, Plugin, Timeline, hookimpl, option
+from engage_fw import (
+    EMOTIONS,
+    FaceRecord,
+    FrameRecord,
+    Interval,
+    Observations,
+    Plugin,
+    Timeline,
+    hookimpl,
+    option,
+)
 from engage_plugins.fusion import moments
 from engage_plugins.fusion.evidence import Evidence
 
 
 def _with_boredom(frames: Sequence[FrameRecord]) -> dict[str, float]:
     """Mean counts over the frames whose faces could be read, with a yawning face as bored."""
-    labels = [["boredom" if face.yawning else face.emotion for face in frame.counted] for frame in frames]
+    labels = [
+        ["boredom" if face.yawning else face.emotion for face in frame.counted] for frame in frames
+    ]
     readable = [each for each in labels if any(each) or not each]
-    return {label: sum(each.count(label) for each in readable) / len(readable) for label in (*EMOTIONS, "boredom")}
+    return {
+        label: sum(each.count(label) for each in readable) / len(readable)
+        for label in (*EMOTIONS, "boredom")
+    }
 
 
 class Rules(Plugin):
@@ -21,9 +36,13 @@ class Rules(Plugin):
 
     @frozen
     class Options:
-        emotion_engages: bool = option(False, "Count a face that shows an emotion as engaged, even if it looks away.")
+        emotion_engages: bool = option(
+            False, "Count a face that shows an emotion as engaged, even if it looks away."
+        )
         moments: int = option(4, "How many highlights, and how many lows, at most.", 0, 100)
-        lead_up_s: float = option(15, "How much of what came before applause belongs to its highlight.", 0, 600)
+        lead_up_s: float = option(
+            15, "How much of what came before applause belongs to its highlight.", 0, 600
+        )
 
     def _is_engaged(self, face: FaceRecord) -> bool | None:
         if face.looking_away is None:
@@ -40,16 +59,22 @@ class Rules(Plugin):
             intervals.append(self._completed(interval, frames, evidence))
             first += interval.frames
         count, duration_s = self.options.moments, observations.recording.duration_s
-        highlights = moments.applause_highlights(observations.audio_events, evidence, self.options.lead_up_s, count)
+        highlights = moments.applause_highlights(
+            observations.audio_events, evidence, self.options.lead_up_s, count
+        )
         stretches = list(moments.stretches(evidence, duration_s))
         lows = moments.lows(stretches, count, highlights, duration_s)
         highlights += moments.highs(stretches, count - len(highlights), highlights + lows)
         return Timeline(intervals, highlights, lows)
 
-    def _completed(self, interval: Interval, frames: Sequence[FrameRecord], evidence: Evidence) -> Interval:
+    def _completed(
+        self, interval: Interval, frames: Sequence[FrameRecord], evidence: Evidence
+    ) -> Interval:
         if interval.emotions is not None:
             interval = evolve(interval, emotions=_with_boredom(frames))
         if share := evidence.during(interval):
             low, high = share.bounds
-            interval = evolve(interval, engagement=share.value, engagement_low=low, engagement_high=high)
+            interval = evolve(
+                interval, engagement=share.value, engagement_low=low, engagement_high=high
+            )
         return interval

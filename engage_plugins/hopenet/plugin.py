@@ -16,7 +16,9 @@ class HopenetPose(Plugin):
 
     @frozen
     class Options:
-        weights: Path | None = option(None, "Other weights, also in the ResNet-50 format of Hopenet's authors.")
+        weights: Path | None = option(
+            None, "Other weights, also in the ResNet-50 format of Hopenet's authors."
+        )
 
     def check(self) -> None:
         locate(self.options.weights, WEIGHTS)
@@ -26,7 +28,9 @@ class HopenetPose(Plugin):
         from engage_plugins.inference import read_weights, ready
 
         weights = read_weights(locate(self.options.weights, WEIGHTS))
-        weights = {key: value for key, value in weights.items() if not key.startswith("fc_finetune")}
+        weights = {
+            key: value for key, value in weights.items() if not key.startswith("fc_finetune")
+        }
         network = Hopenet.published() if "layer4.0.conv3.weight" in weights else Hopenet()
         self.network = ready(network, weights, self.context.device)
 

@@ -136,11 +136,17 @@ class JaaNet(nn.Module):
         self.alignment = _conv(SHARED_WIDTH, 64, 2) + _conv(64, 64) + _conv(64, 64, 2)
         self.landmarks = nn.Linear(64 * 4 * 4, 68 * 2)
         self.whole_face = nn.Sequential(
-            _conv(SHARED_WIDTH, 128, 2), Residual(128), Residual(128), _conv(128, 192, 2), Residual(192)
+            _conv(SHARED_WIDTH, 128, 2),
+            Residual(128),
+            Residual(128),
+            _conv(128, 192, 2),
+            Residual(192),
         )
         self.attention = AdaptiveAttention()
         joined = 64 + 192 + len(UNITS) * AdaptiveAttention.WIDTH
-        self.heads = nn.Sequential(nn.Dropout(0.2), nn.Linear(joined, len(EMOTIONS) + len(UNITS) + 1))
+        self.heads = nn.Sequential(
+            nn.Dropout(0.2), nn.Linear(joined, len(EMOTIONS) + len(UNITS) + 1)
+        )
 
     def forward(self, grey: Tensor) -> Outputs:
         """`grey` is N x 1 x SIZE x SIZE in 0..255."""

@@ -26,7 +26,9 @@ class JaaNetEmotion(Plugin):
 
     @frozen
     class Options:
-        method: Literal["learned", "facs"] = option("learned", "`learned` from FER+, or the paper's `facs` rules over the units.")
+        method: Literal["learned", "facs"] = option(
+            "learned", "`learned` from FER+, or the paper's `facs` rules over the units."
+        )
         smallest_face: int = option(28, "A face with fewer pixels of height gets no emotion.", 0)
         most_turn: float = option(65, "Nor does one turned or tilted by more degrees.", 0, 180)
         weights: Path | None = option(None, "Weights from the same recipe.")
@@ -56,7 +58,9 @@ class JaaNetEmotion(Plugin):
         expressions: list[Expression | None] = []
         for out in map(self.network, in_chunks(crops, self.network)):
             columns = out.emotions.argmax(1), out.units.sigmoid(), out.covered > 0
-            for emotion, values, covered in zip(*(column.tolist() for column in columns), strict=True):
+            for emotion, values, covered in zip(
+                *(column.tolist() for column in columns), strict=True
+            ):
                 units = dict(zip(UNITS, values, strict=True))
                 by_rules = emotion_of([unit for unit, value in units.items() if value >= 0.5])
                 label = by_rules if self.options.method == "facs" else EMOTIONS[emotion]

@@ -17,7 +17,9 @@ class DlibLandmarks(Plugin):
 
     @frozen
     class Options:
-        weights: Path | None = option(None, "Another predictor, such as dlib's shape_predictor_68_face_landmarks.dat.")
+        weights: Path | None = option(
+            None, "Another predictor, such as dlib's shape_predictor_68_face_landmarks.dat."
+        )
 
     def check(self) -> None:
         locate(self.options.weights, WEIGHTS)
@@ -42,6 +44,10 @@ class DlibLandmarks(Plugin):
         results = []
         for face in faces:
             transform = upright_transform(face.box.xywh, face.points)
-            shape = self.predictor(upright_face(face.frame.pixels, transform), dlib.rectangle(*START))
-            results.append(moved([(p.x, p.y) for p in shape.parts()], cv2.invertAffineTransform(transform)))
+            shape = self.predictor(
+                upright_face(face.frame.pixels, transform), dlib.rectangle(*START)
+            )
+            results.append(
+                moved([(p.x, p.y) for p in shape.parts()], cv2.invertAffineTransform(transform))
+            )
         return results

@@ -24,6 +24,8 @@ def upright_transform(box: Sequence[float], points: Sequence[Sequence[float]] | 
 def upright_face(rgb: Array, transform: Array) -> Array:
     grey = cv2.cvtColor(warp(rgb, transform, SIZE), cv2.COLOR_RGB2GRAY)
     # The trees compare single pixels against fixed thresholds, so contrast is evened out first.
-    mean, deviation = (value.item() for value in cv2.meanStdDev(grey[START[1] : START[3], START[0] : START[2]]))
+    mean, deviation = (
+        value.item() for value in cv2.meanStdDev(grey[START[1] : START[3], START[0] : START[2]])
+    )
     gain = 48 / (deviation + 4)
     return cv2.addWeighted(cv2.GaussianBlur(grey, (3, 3), 0), gain, grey, 0, 128 - gain * mean)

@@ -12,7 +12,16 @@ from torch.nn import functional as F
 CHIP_SIZE, CHIP_PADDING = 150, 0.25
 RGB_MEAN = (122.782, 117.001, 104.298)
 # The width of each residual block, and whether it halves the picture.
-BLOCKS = [(32, False)] * 3 + [(64, True)] + [(64, False)] * 3 + [(128, True)] + [(128, False)] * 2 + [(256, True)] + [(256, False)] * 2 + [(256, True)]
+BLOCKS = (
+    [(32, False)] * 3
+    + [(64, True)]
+    + [(64, False)] * 3
+    + [(128, True)]
+    + [(128, False)] * 2
+    + [(256, True)]
+    + [(256, False)] * 2
+    + [(256, True)]
+)
 
 
 def _parameters(content: bytes) -> Iterator[Tensor]:
@@ -37,20 +46,29 @@ class Descriptor:
         self._device, self._projection = device, projection.view(256, 128)
         self._convs = []
         widths = [32, *(width for width, _ in BLOCKS for _ in range(2))]
-        for conv, affine, source, width in zip(layers[::2], layers[1::2], [3, *widths], widths, strict=False):
+        for conv, affine, source, width in zip(
+            layers[::2], layers[1::2], [3, *widths], widths, strict=False
+        ):
             gain, shift = affine.view(2, width)
             kernel = 7 if source == 3 else 3
             weight = conv[:-width].view(width, source, kernel, kernel) * gain.view(-1, 1, 1, 1)
-            self._convs.append((weight.contiguous(memory_format=torch.channels_last), conv[-width:] * gain + shift))
+            self._convs.append(
+                (weight.contiguous(memory_format=torch.channels_last), conv[-width:] * gain + shift)
+            )
 
     def __call__(self, chips: Tensor) -> Tensor:
         """N x CHIP_SIZE x CHIP_SIZE x RGB to N x 128."""
         rgb = (chips.to(self._device) - torch.tensor(RGB_MEAN, device=self._device)) / 256
         convs = iter(self._convs)
-        features = F.max_pool2d(F.conv2d(rgb.permute(0, 3, 1, 2), *next(convs), stride=2).relu_(), 3, 2)
+        features = F.max_pool2d(
+            F.conv2d(rgb.permute(0, 3, 1, 2), *next(convs), stride=2).relu_(), 3, 2
+        )
         for _, halves in BLOCKS:
             inner = F.conv2d(features, *next(convs), stride=1 + halves, padding=1 - halves).relu_()
-            branches = F.conv2d(inner, *next(convs), padding=1), F.avg_pool2d(features, 2) if halves else features
+            branches = (
+                F.conv2d(inner, *next(convs), padding=1),
+                F.avg_pool2d(features, 2) if halves else features,
+            )
             features = _padded_sum(*branches).relu_()
         return (features.mean((2, 3)) @ self._projection).cpu()
 

@@ -20,7 +20,11 @@ def _distances(views: Sequence[Array], others: Sequence[Array]) -> Array:
 def _verdict(distances: Array) -> bool | None:
     runs = np.lib.stride_tricks.sliding_window_view(distances, min(3, len(distances))).mean(1)
     if np.median(distances) <= SAME:
-        return True if distances.max() < SURELY_DIFFERENT and runs.max() < DIFFERENT + FEW_VIEWS_MARGIN else None
+        return (
+            True
+            if distances.max() < SURELY_DIFFERENT and runs.max() < DIFFERENT + FEW_VIEWS_MARGIN
+            else None
+        )
     is_far = np.median(distances) > DIFFERENT + FEW_VIEWS_MARGIN / len(distances)
     return False if is_far and distances.min() > SURELY_SAME and runs.min() > SAME else None
 
@@ -33,5 +37,9 @@ def verdicts(views: Mapping[int, Sequence[Array]], portraits: Sequence[Array]) -
     return {
         track: verdict
         for track, verdict in judged.items()
-        if verdict or (verdict is False and (not matched or _distances([means[track]], matched)[0] > SAME_CAMERA))
+        if verdict
+        or (
+            verdict is False
+            and (not matched or _distances([means[track]], matched)[0] > SAME_CAMERA)
+        )
     }

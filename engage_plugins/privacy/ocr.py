@@ -36,16 +36,26 @@ class LineReader:
     def __init__(self) -> None:
         from rapidocr import RapidOCR
 
-        self._ocr = RapidOCR(params={"Global.log_level": "critical", "Det.limit_type": "max", "Det.limit_side_len": 2000})
+        self._ocr = RapidOCR(
+            params={
+                "Global.log_level": "critical",
+                "Det.limit_type": "max",
+                "Det.limit_side_len": 2000,
+            }
+        )
 
     def _boxes(self, frame: Frame, faces: Sequence[Box]) -> list[Box]:
-        rows = joined(Span(max(0, face.centre[1]), max(0, face.centre[1] + 2.5 * face.h)) for face in faces)
+        rows = joined(
+            Span(max(0, face.centre[1]), max(0, face.centre[1] + 2.5 * face.h)) for face in faces
+        )
         boxes = []
         for row in rows:
             band = frame.pixels[round(row.start_s) : round(row.end_s), :, ::-1]
             if len(band) >= 8:
                 scale = min(1, 1280 / frame.width)
-                found = self._ocr.text_det(cv2.resize(band, None, None, scale, scale, cv2.INTER_AREA)).boxes
+                found = self._ocr.text_det(
+                    cv2.resize(band, None, None, scale, scale, cv2.INTER_AREA)
+                ).boxes
                 for corners in [] if found is None else found / scale + (0, round(row.start_s)):
                     boxes.append(Box(*corners.min(0), *np.ptp(corners, axis=0)))
         return boxes
@@ -53,10 +63,16 @@ class LineReader:
     def new_lines(self, frame: Frame, faces: Sequence[Box], known: Sequence[Line]) -> list[Line]:
         from rapidocr.ch_ppocr_rec import TextRecInput
 
-        boxes = [box for box in self._boxes(frame, faces) if box.w > box.h > 4 and not any(box.iou(line.box) > 0.5 for line in known)]
+        boxes = [
+            box
+            for box in self._boxes(frame, faces)
+            if box.w > box.h > 4 and not any(box.iou(line.box) > 0.5 for line in known)
+        ]
         if not boxes:
             return []
-        read = self._ocr.text_rec(TextRecInput([frame.pixels[box.slices][..., ::-1].copy() for box in boxes]))
+        read = self._ocr.text_rec(
+            TextRecInput([frame.pixels[box.slices][..., ::-1].copy() for box in boxes])
+        )
         return [
             Line(box, text, _edges(frame, box), frame.pixels.shape)
             for box, text, score in zip(boxes, read.txts, read.scores, strict=True)

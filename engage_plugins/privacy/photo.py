@@ -25,12 +25,17 @@ def is_clear_view(face: Face) -> bool:
     """Large, whole and near frontal, going by where the nose lies between the eyes and the mouth."""
     frame = face.frame
     x, y, w, h = face.box.xywh
-    whole = min(x + w, frame.width) - max(x, 0) > 0.9 * w and min(y + h, frame.height) - max(y, 0) > 0.85 * h
+    whole = (
+        min(x + w, frame.width) - max(x, 0) > 0.9 * w
+        and min(y + h, frame.height) - max(y, 0) > 0.85 * h
+    )
     if h < SMALLEST_FACE or not whole:
         return False
     if face.points is None:
         return True
-    left_eye, right_eye, nose, left_corner, right_corner = (complex(*point) for point in face.points)
+    left_eye, right_eye, nose, left_corner, right_corner = (
+        complex(*point) for point in face.points
+    )
     eyes, mouth = (left_eye + right_eye) / 2, (left_corner + right_corner) / 2
     along = (nose - eyes) / (mouth - eyes or 1)
     sideways = abs(along.imag) * abs(mouth - eyes) / max(abs(right_eye - left_eye), 1)
@@ -67,7 +72,9 @@ class PhotoMatcher(Plugin):
 
         chips = []
         for face in faces:
-            upright = warp(face.frame.pixels, 2 * upright_transform(face.box.xywh, face.points), 2 * SIZE)
+            upright = warp(
+                face.frame.pixels, 2 * upright_transform(face.box.xywh, face.points), 2 * SIZE
+            )
             shape = self.aligner(upright, dlib.rectangle(*(2 * edge for edge in START)))
             chips.append(dlib.get_face_chip(upright, shape, CHIP_SIZE, CHIP_PADDING))
         batches = torch.from_numpy(np.stack(chips)).split(8) if chips else ()

@@ -22,7 +22,9 @@ class TileNameMatcher(Plugin):
 
     def check(self) -> None:
         if not (find_spec("rapidocr") and find_spec("onnxruntime")):
-            raise EngageError("reading names needs RapidOCR; install engage-fw with its `names` extra")
+            raise EngageError(
+                "reading names needs RapidOCR; install engage-fw with its `names` extra"
+            )
 
     def load(self) -> None:
         from engage_plugins.privacy.ocr import LineReader
@@ -49,8 +51,14 @@ class TileNameMatcher(Plugin):
         if unread := [face.box for face in faces if self._needs_reading(face)]:
             self.lines += self.reader.new_lines(frame, unread, self.lines)
         boxes = [line.box for line in self.lines]
-        self.own_lines = {face.track: [self.lines[n] for n in captions_of(face.box, boxes)] for face in faces}
-        texts = {track: frozenset(line.text for line in lines) for track, lines in self.own_lines.items() if lines}
+        self.own_lines = {
+            face.track: [self.lines[n] for n in captions_of(face.box, boxes)] for face in faces
+        }
+        texts = {
+            track: frozenset(line.text for line in lines)
+            for track, lines in self.own_lines.items()
+            if lines
+        }
         for track, each in texts.items():
             self.readings[track].add(each)
         self.screens.add(frozenset(texts.values()))
@@ -58,9 +66,18 @@ class TileNameMatcher(Plugin):
 
     @hookimpl
     def match_person(self, person: Person) -> dict[int, bool]:
-        answers = {texts: {is_name(text, person.name or "") for text in texts} for each in self.readings.values() for texts in each}
+        answers = {
+            texts: {is_name(text, person.name or "") for text in texts}
+            for each in self.readings.values()
+            for texts in each
+        }
         # A similar name may be a misreading, unless it was on screen together with the exact one.
-        others = {texts for screen in self.screens if any(True in answers[each] for each in screen) for texts in screen}
+        others = {
+            texts
+            for screen in self.screens
+            if any(True in answers[each] for each in screen)
+            for texts in screen
+        }
 
         def verdict(texts: Texts) -> bool | None:
             if True in answers[texts]:
@@ -68,4 +85,8 @@ class TileNameMatcher(Plugin):
             return None if None in answers[texts] and texts not in others else False
 
         verdicts = {track: set(map(verdict, each)) for track, each in self.readings.items()}
-        return {track: True in each for track, each in verdicts.items() if each in ({True}, {False}) and track not in self.lost}
+        return {
+            track: True in each
+            for track, each in verdicts.items()
+            if each in ({True}, {False}) and track not in self.lost
+        }

@@ -17,7 +17,11 @@ def _in_one_row(first: Box, second: Box) -> bool:
 
 def _tile_width(face: Box, captions: Sequence[Box]) -> float | None:
     """The step between captions side by side. A missed caption only ever makes one step longer."""
-    steps = [b.x - a.x for a, b in permutations(captions, 2) if _in_one_row(a, b) and b.x - a.x > 1.5 * face.h]
+    steps = [
+        b.x - a.x
+        for a, b in permutations(captions, 2)
+        if _in_one_row(a, b) and b.x - a.x > 1.5 * face.h
+    ]
     return min(steps) if len(steps) >= 2 else None
 
 
@@ -27,10 +31,14 @@ def captions_of(face: Box, captions: Sequence[Box]) -> list[int]:
     width = _tile_width(face, captions)
     left = 0.9 * width if width else REACH_LEFT * face.h
     down = 0.85 * TILE_SHAPE * width if width else REACH_DOWN * face.h
-    near = [n for n, box in enumerate(captions) if 0 < x - box.x < left and 0 < box.centre[1] - y < down]
+    near = [
+        n for n, box in enumerate(captions) if 0 < x - box.x < left and 0 < box.centre[1] - y < down
+    ]
 
     def is_another_tiles(box: Box) -> bool:
         others = (captions[n] for n in near)
-        return any(_in_one_row(box, other) and other.x - (box.x + box.w) > 3 * box.h for other in others)
+        return any(
+            _in_one_row(box, other) and other.x - (box.x + box.w) > 3 * box.h for other in others
+        )
 
     return [n for n in near if not is_another_tiles(captions[n])]

@@ -37,19 +37,32 @@ class Chart:
         ]
 
     def line(self, measure: Measure, top: float = 1) -> str:
-        return "".join(f"M{' '.join(self._corners(run, measure, top))}" for run in self._runs(measure))
+        return "".join(
+            f"M{' '.join(self._corners(run, measure, top))}" for run in self._runs(measure)
+        )
 
     def area(self, high: Measure, low: Measure = lambda _: 0, top: float = 1) -> str:
-        outlines = (self._corners(run, high, top) + self._corners(run, low, top)[::-1] for run in self._runs(high))
+        outlines = (
+            self._corners(run, high, top) + self._corners(run, low, top)[::-1]
+            for run in self._runs(high)
+        )
         return "".join(f"M{' '.join(outline)}Z" for outline in outlines)
 
     def bars(self, spans: Iterable[Span], thinnest: float = 0) -> str:
         edges = ((self._x(span.start_s), self._x(span.end_s)) for span in spans)
-        return "".join(f"M{left},0H{max(right, left + thinnest):.2f}V{HEIGHT}H{left}Z" for left, right in edges)
+        return "".join(
+            f"M{left},0H{max(right, left + thinnest):.2f}V{HEIGHT}H{left}Z" for left, right in edges
+        )
 
     def gaps(self, measure: Measure) -> str:
         return self.bars(interval for interval in self.intervals if measure(interval) is None)
 
     def ticks(self) -> list[tuple[float, str]]:
-        step = next((step for step in TICK_STEPS_S if self.duration_s / step <= MOST_TICKS), TICK_STEPS_S[-1])
-        return [(self.percent(t), clock(t)) for t in range(0, math.floor(self.duration_s * 0.96) + 1, step)]
+        step = next(
+            (step for step in TICK_STEPS_S if self.duration_s / step <= MOST_TICKS),
+            TICK_STEPS_S[-1],
+        )
+        return [
+            (self.percent(t), clock(t))
+            for t in range(0, math.floor(self.duration_s * 0.96) + 1, step)
+        ]

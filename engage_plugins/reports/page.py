@@ -22,7 +22,9 @@ BAND_COLOURS = 7
 
 def _stacked(count: int, interval: Interval) -> float | None:
     emotions = interval.emotions
-    return None if emotions is None else sum(emotions.get(label, 0) for label in EXPRESSIONS[:count])
+    return (
+        None if emotions is None else sum(emotions.get(label, 0) for label in EXPRESSIONS[:count])
+    )
 
 
 def _top(intervals: Sequence[Interval], measure: Measure) -> int:
@@ -37,7 +39,9 @@ def _markers(report: Report, chart: Chart) -> Iterator[dict[str, Any]]:
     ]
     last_in_level: dict[int, float] = {}
     for left, kind, rank, moment in sorted(moments, key=lambda each: each[0]):
-        level = next(n for n in range(len(moments)) if left - last_in_level.get(n, -100) >= MARKER_SPACING)
+        level = next(
+            n for n in range(len(moments)) if left - last_in_level.get(n, -100) >= MARKER_SPACING
+        )
         last_in_level[level] = left
         yield {"left": left, "level": level, "kind": kind, "rank": rank, "moment": moment}
 
@@ -48,7 +52,12 @@ def _count_rows(report: Report, chart: Chart) -> Iterator[dict[str, Any]]:
         measure = attrgetter(name)
         if any(map(measure, intervals)):
             top = _top(intervals, measure)
-            yield {"title": title, "top": top, "gaps": chart.gaps(measure), "layers": [(None, "count", chart.area(measure, top=top))]}
+            yield {
+                "title": title,
+                "top": top,
+                "gaps": chart.gaps(measure),
+                "layers": [(None, "count", chart.area(measure, top=top))],
+            }
     everything = partial(_stacked, len(EXPRESSIONS))
     if any(interval.emotions for interval in intervals):
         top = _top(intervals, everything)
@@ -57,7 +66,12 @@ def _count_rows(report: Report, chart: Chart) -> Iterator[dict[str, Any]]:
             for n, label in enumerate(EXPRESSIONS)
             if any((interval.emotions or {}).get(label, 0) >= 0.05 for interval in intervals)
         ]
-        yield {"title": "People showing an expression", "top": top, "gaps": chart.gaps(everything), "layers": layers}
+        yield {
+            "title": "People showing an expression",
+            "top": top,
+            "gaps": chart.gaps(everything),
+            "layers": layers,
+        }
 
 
 def _band_rows(report: Report, chart: Chart) -> Iterator[dict[str, Any]]:
@@ -65,11 +79,19 @@ def _band_rows(report: Report, chart: Chart) -> Iterator[dict[str, Any]]:
         for label, title in SOUNDS.items():
             events = [event for event in report.audio_events if event.label == label]
             path = chart.bars(events, THINNEST_EVENT if label in ("applause", "laughter") else 0)
-            yield {"title": title, "gaps": chart.gaps(attrgetter("speech_s")), "layers": [(None, label, path)]}
+            yield {
+                "title": title,
+                "gaps": chart.gaps(attrgetter("speech_s")),
+                "layers": [(None, label, path)],
+            }
     for band in report.bands:
         labels = sorted({span.label for span in band.spans})
         layers = [
-            (label, f"colour{n % BAND_COLOURS}", chart.bars(span for span in band.spans if span.label == label))
+            (
+                label,
+                f"colour{n % BAND_COLOURS}",
+                chart.bars(span for span in band.spans if span.label == label),
+            )
             for n, label in enumerate(labels)
         ]
         yield {"title": band.title, "gaps": "", "layers": layers}
@@ -78,8 +100,13 @@ def _band_rows(report: Report, chart: Chart) -> Iterator[dict[str, Any]]:
 def render_page(report: Report) -> str:
     from jinja2 import Environment, StrictUndefined
 
-    template, style, script = (files(__package__).joinpath(f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js"))
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    template, style, script = (
+        files(__package__).joinpath(f"page.{kind}").read_text("utf-8")
+        for kind in ("html", "css", "js")
+    )
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
     environment.filters.update(clock=clock, stretch=wording.stretch)
     chart, engagement = Chart(report.intervals, report.duration_s), attrgetter("engagement")
     rows = [wording.table_row(interval) for interval in report.intervals]
@@ -102,7 +129,9 @@ def render_page(report: Report) -> str:
         markers=list(_markers(report, chart)),
         count_rows=list(_count_rows(report, chart)),
         band_rows=list(_band_rows(report, chart)),
-        columns=[column for column in (rows[0] if rows else ()) if any(row[column] for row in rows)],
+        columns=[
+            column for column in (rows[0] if rows else ()) if any(row[column] for row in rows)
+        ],
         rows=list(zip(report.intervals, rows, strict=True)),
     )
 

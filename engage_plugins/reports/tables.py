@@ -4,7 +4,16 @@ from collections.abc import Sequence
 
 import attrs
 
-from engage_fw import EMOTIONS, FrameRecord, Interval, Plugin, Report, csv_text, face_table, hookimpl
+from engage_fw import (
+    EMOTIONS,
+    FrameRecord,
+    Interval,
+    Plugin,
+    Report,
+    csv_text,
+    face_table,
+    hookimpl,
+)
 
 
 def timeline_table(intervals: Sequence[Interval]) -> str:

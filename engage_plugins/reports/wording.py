@@ -64,7 +64,10 @@ def table_row(interval: Interval) -> dict[str, str | None]:
         "People": shown(interval.participants, ".1f"),
         "Looking away": shown(interval.looking_away, ".1f"),
         "Yawning": shown(interval.yawning, ".1f"),
-        "Expressions": ", ".join(f"{label} {count:.1f}" for label, count in expressions if count >= 0.05) or None,
+        "Expressions": ", ".join(
+            f"{label} {count:.1f}" for label, count in expressions if count >= 0.05
+        )
+        or None,
         "Applause": shown(interval.applause_count, "d"),
         "Speech (s)": shown(interval.speech_s, ".0f"),
         "Pauses (s)": shown(interval.pause_s, ".0f"),
@@ -76,7 +79,11 @@ def table_row(interval: Interval) -> dict[str, str | None]:
 
 def shares(band: Band, interval: Span) -> str | None:
     """How much of an interval each label of a band takes, and in how many stretches."""
-    inside = [span for span in band.spans if span.start_s < interval.end_s and interval.start_s < span.end_s]
+    inside = [
+        span
+        for span in band.spans
+        if span.start_s < interval.end_s and interval.start_s < span.end_s
+    ]
     parts = []
     for label in sorted({span.label for span in inside}):
         seconds = [span.overlap_s(interval) for span in inside if span.label == label]

@@ -31,7 +31,9 @@ def look(network: RetinaFace, pixels: Array, scale: float, threshold: float) -> 
     right, bottom = (BORDER + -size % 32).tolist()
     padded = cv2.copyMakeBorder(resized, BORDER, bottom, BORDER, right, cv2.BORDER_CONSTANT)
     with torch.inference_mode():
-        logits, offsets, point_offsets = (out[0].cpu() for out in network(as_batch([padded], network)))
+        logits, offsets, point_offsets = (
+            out[0].cpu() for out in network(as_batch([padded], network))
+        )
     scores = logits.sigmoid()
     kept = scores >= threshold
     boxes, points = decode(priors(*padded.shape[:2])[kept], offsets[kept], point_offsets[kept])

@@ -116,7 +116,12 @@ def decode(prior: Tensor, boxes: Tensor, points: Tensor) -> tuple[Tensor, Tensor
     return torch.cat([corner, size], 1), located
 
 
-_NUMBERED = {"body.stage": "stages", "fpn.output": "laterals", "fpn.merge": "merges", "ssh": "contexts"}
+_NUMBERED = {
+    "body.stage": "stages",
+    "fpn.output": "laterals",
+    "fpn.merge": "merges",
+    "ssh": "contexts",
+}
 _RENAMED = {
     "conv3X3": "near",
     "conv5X5_1": "narrow",

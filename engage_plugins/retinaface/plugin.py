@@ -17,8 +17,12 @@ class RetinaFaceDetector(Plugin):
     @frozen
     class Options:
         threshold: float = option(0.6, "The lowest score that counts as a face.", 0.01, 1)
-        longest_side: int = option(960, "Frames are shrunk to this many pixels. Faces under 16 are then missed.", 64, 8192)
-        weights: Path | None = option(None, "Other weights, such as the author's mobilenet0.25_Final.pth.")
+        longest_side: int = option(
+            960, "Frames are shrunk to this many pixels. Faces under 16 are then missed.", 64, 8192
+        )
+        weights: Path | None = option(
+            None, "Other weights, such as the author's mobilenet0.25_Final.pth."
+        )
 
     def check(self) -> None:
         locate(self.options.weights, WEIGHTS)

@@ -16,7 +16,9 @@ def ink(frame: Frame, box: Box) -> Array:
     green = frame.pixels[(*box.slices, 1)]
     if not green.size:
         return np.zeros((1, 1), np.uint8)
-    return cv2.morphologyEx(np.ascontiguousarray(green), cv2.MORPH_TOPHAT, np.ones((7, 7), np.uint8))
+    return cv2.morphologyEx(
+        np.ascontiguousarray(green), cv2.MORPH_TOPHAT, np.ones((7, 7), np.uint8)
+    )
 
 
 def same_ink(before: Array, after: Array, least: float = SAME_INK) -> bool:
@@ -42,5 +44,11 @@ def captions_below(frame: Frame, face: Box) -> list[Caption]:
     area = Box(left, top, max(1, round(x + 0.7 * face.h) - left), round(2 * face.h))
     strokes = (ink(frame, area) > STROKE_CONTRAST).view(np.uint8)
     lines = cv2.morphologyEx(strokes, cv2.MORPH_CLOSE, np.ones((1, 15), np.uint8))
-    boxes = [Box(left + dx, top + dy, w, h) for dx, dy, w, h in map(cv2.boundingRect, cv2.findContours(lines, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]) if 6 <= h <= 48 and w >= 2.5 * h]
+    boxes = [
+        Box(left + dx, top + dy, w, h)
+        for dx, dy, w, h in map(
+            cv2.boundingRect, cv2.findContours(lines, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+        )
+        if 6 <= h <= 48 and w >= 2.5 * h
+    ]
     return [Caption(box, ink(frame, box)) for box in boxes[:8]]

@@ -31,7 +31,14 @@ class Track:
         for caption in lasting:
             caption.is_overlay = True
         # A caption seen only once counts too, if it is the only text there and new text replaced it.
-        replaced = len(self.captions) == 1 and not lasting and any(self.captions[0].box.iou(new.box) > 0.4 for new in captions_below(frame, self.look.box))
+        replaced = (
+            len(self.captions) == 1
+            and not lasting
+            and any(
+                self.captions[0].box.iou(new.box) > 0.4
+                for new in captions_below(frame, self.look.box)
+            )
+        )
         self.captions = lasting
         return replaced or any(caption not in lasting for caption in overlays)
 
@@ -81,7 +88,9 @@ class Tracks:
         present = sum(not track.misses for track in self._open)
         ended = sum(not track.misses and track not in links.values() for track in self._open)
         if ended >= max(2, RESHUFFLED_SHARE * present):
-            links = {look: track for look, track in links.items() if self._is_unchanged(track, frame)}
+            links = {
+                look: track for look, track in links.items() if self._is_unchanged(track, frame)
+            }
             broken = set(self._open) - set(links.values())
         self._open = [track for track in self._open if track not in broken]
         return links
@@ -92,11 +101,21 @@ class Tracks:
 
     def _nearest_pairs(self, looks: list[Look]) -> list[tuple[Track, Look]]:
         """Only where neither has a second candidate nearly as close."""
-        moves = {(t, look): move for t in self._open for look in looks if abs(look.box.x - t.look.box.x) < 2 * t.look.box.h and (move := t.look.move_to(look.box)) < 1}
+        moves = {
+            (t, look): move
+            for t in self._open
+            for look in looks
+            if abs(look.box.x - t.look.box.x) < 2 * t.look.box.h
+            and (move := t.look.move_to(look.box)) < 1
+        }
         return [
             (track, look)
             for (track, look), move in moves.items()
-            if all(other > 2 * move for (t, each), other in moves.items() if (t is track) != (each is look))
+            if all(
+                other > 2 * move
+                for (t, each), other in moves.items()
+                if (t is track) != (each is look)
+            )
         ]
 
     def _compare(self, track: Track, frame: Frame) -> None:

@@ -32,7 +32,9 @@ class ToneNet(nn.Module):
     def features(self, samples: Tensor) -> Tensor:
         """Of the voiced frames only, and free of the level, which a call's gain control resets."""
         window = torch.hann_window(WINDOW, device=samples.device)
-        spectrum = torch.stft(samples, WINDOW, HOP, window=window, pad_mode="constant", return_complex=True)
+        spectrum = torch.stft(
+            samples, WINDOW, HOP, window=window, pad_mode="constant", return_complex=True
+        )
         power = spectrum.real.square() + spectrum.imag.square() + 1e-20
         loud = power.sum(0).quantile(0.95)
         power = power[:, power.sum(0) >= VOICED_SHARE * loud] / loud
@@ -40,7 +42,15 @@ class ToneNet(nn.Module):
         cepstra, chroma = self.cosines @ mel, self.chroma_filters @ power
         change = (cepstra - cepstra.roll(1, 1)).abs()
         pitch_classes = (chroma / chroma.amax(0)).mean(1)
-        return torch.cat([mel.mean(1), cepstra.mean(1), cepstra.std(1, correction=0), change.mean(1), pitch_classes])
+        return torch.cat(
+            [
+                mel.mean(1),
+                cepstra.mean(1),
+                cepstra.std(1, correction=0),
+                change.mean(1),
+                pitch_classes,
+            ]
+        )
 
     def forward(self, features: Tensor) -> Tensor:
         """N x FEATURES to N logits of calm."""

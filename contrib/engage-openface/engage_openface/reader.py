@@ -1,0 +1,71 @@
+"""Reading OpenFace 2's CSV files into engage's units and signs."""
+
+import math
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from attrs import frozen
+
+from engage_fw import ConfigError, HeadPose, read_table
+
+ROTATION = ("pose_Rx", "pose_Ry", "pose_Rz")
+
+
+@frozen
+class Row:
+    """One face in one frame. Where OpenFace failed, its zeros become None and empty mappings.
+
+    `values` has every column as written. `gaze` is yaw and pitch in degrees, signed like a pose.
+    """
+
+    time_s: float
+    track: int
+    success: bool
+    pose: HeadPose | None
+    gaze: tuple[float, float] | None
+    landmarks: tuple[tuple[float, float], ...] | None
+    action_units: Mapping[str, float]  # 0 or 1, from AUnn_c
+    intensities: Mapping[str, float]  # 0 to 5, from AUnn_r
+    values: Mapping[str, float]
+
+
+def _row(values: dict[str, float]) -> Row:
+    success = bool(values.get("success", 1))
+    measured = values if success else {}
+    pose = gaze = landmarks = None
+    if measured.keys() >= set(ROTATION):
+        pitch, yaw, roll = (
+            math.degrees(math.remainder(measured[name], math.tau)) for name in ROTATION
+        )
+        pose = HeadPose(yaw, -pitch, roll)
+    if measured.keys() >= {"gaze_angle_x", "gaze_angle_y"}:
+        gaze = -math.degrees(measured["gaze_angle_x"]), -math.degrees(measured["gaze_angle_y"])
+    if all(f"{axis}_{n}" in measured for axis in "xy" for n in range(68)):
+        landmarks = tuple((measured[f"x_{n}"], measured[f"y_{n}"]) for n in range(68))
+    present, intensities = (
+        {name[:4]: v for name, v in measured.items() if re.fullmatch(rf"AU\d\d_{kind}", name)}
+        for kind in "cr"
+    )
+    return Row(
+        values["timestamp"],
+        int(values.get("face_id", 0)),
+        success,
+        pose,
+        gaze,
+        landmarks,
+        present,
+        intensities,
+        values,
+    )
+
+
+def read_openface(path: str | Path) -> list[Row]:
+    """Raises `ConfigError`, naming the line, for a file that is not OpenFace's."""
+    rows = []
+    for line in read_table(Path(path), ["timestamp"]):
+        values = {column: line.number(column) for column in line.cells}
+        if blank := [column for column, value in values.items() if value is None]:
+            raise ConfigError(f"{line.where}: {blank[0]} is empty")
+        rows.append(_row({column: value or 0.0 for column, value in values.items()}))
+    return rows

@@ -1,0 +1,82 @@
+"""`engage new-plugin` and `engage compare`: for those who bring their own models."""
+
+import json
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from engage_fw.cli.analyze import RecordingArgument
+from engage_fw.cli.options import FLAGS, SIDE_FILE_FLAGS, STAGE_HELP, command
+from engage_fw.errors import ConfigError
+from engage_fw.stages import STAGES
+
+if TYPE_CHECKING:
+    from engage_fw.settings import Settings
+
+
+@command()
+def new_plugin(
+    name: Annotated[
+        str, typer.Argument(metavar="NAME", help="What users will pick it by, like my-detector.")
+    ],
+    stage: Annotated[
+        str, typer.Option("--stage", metavar="STAGE", help=f"One of {', '.join(STAGES)}.")
+    ],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="DIR", help="The package's folder (engage-NAME)."),
+    ] = None,
+) -> None:
+    """Write a small plugin package that works as it stands, with its tests."""
+    from engage_fw.output import check_writable, write_files
+    from engage_fw.scaffold import scaffold
+
+    files, folder = scaffold(name, stage), output or Path(f"engage-{name}")
+    check_writable(folder)
+    if folder.exists() and any(folder.iterdir()):
+        raise ConfigError(f"{folder} is not empty")
+    for path, text in files.items():
+        write_files((folder / path).parent, {Path(path).name: text.encode()})
+    typer.echo(
+        f'Wrote {folder}. Next:\n  cd {shlex.quote(str(folder))}\n  pip install -e ".[test]"\n  pytest'
+    )
+
+
+@command(
+    *(name for name in FLAGS if name not in (*SIDE_FILE_FLAGS, "per_face", "report")),
+    repeatable=STAGE_HELP,
+)
+def compare(
+    recording: RecordingArgument,
+    settings: "Settings",
+    repeated: dict[str, list[str]],
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Run two or more plugins of one stage on the same frames, as in --face retinaface --face yunet."""
+    from engage_fw.cli.terminal import aligned, showing_progress
+    from engage_fw.comparison import compare as run_comparison
+
+    if len(repeated) != 1:
+        raise ConfigError(
+            "name two or more plugins for one stage, as in --face retinaface --face dlib-hog"
+        )
+    ((stage, names),) = repeated.items()
+    with showing_progress() as observer:
+        results = run_comparison(recording, settings, stage, names, [observer])
+    if as_json:
+        typer.echo(json.dumps(results, indent=1))
+        return
+    figures = [
+        (
+            title,
+            *(
+                "-" if each[title] is None else f"{round(each[title] or 0, 3):g}"
+                for each in results.values()
+            ),
+        )
+        for title in results[names[0]]
+    ]
+    typer.echo("\n".join(aligned([(stage, *results), *figures])))
+    typer.echo(f'\n"same" is a share, and "apart" a mean difference, against {names[0]}.')

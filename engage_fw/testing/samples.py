@@ -1,0 +1,108 @@
+"""Inputs for every hook, made from public-domain portraits and synthetic sound."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from attrs import evolve
+
+from engage_fw import sample_meeting
+from engage_fw.listening import Hearing
+from engage_fw.records import (
+    AudioEvent,
+    Box,
+    Clip,
+    Face,
+    FaceRecord,
+    Frame,
+    FrameRecord,
+    HeadPose,
+    Recording,
+    Span,
+)
+from engage_fw.report import Moment, Observations, Report
+from engage_fw.tally import tally
+
+ZOOM = 2
+# Of each portrait in its tile: the box, then the eyes, the nose tip and the corners of the mouth.
+BOXES = ((127, 51, 68, 86), (128, 46, 66, 84))
+POINTS = (
+    ((145, 78), (177, 80), (160, 96), (144, 107), (175, 109)),
+    ((146, 81), (174, 80), (161, 96), (149, 111), (173, 110)),
+)
+
+
+def _turning(degrees: float) -> Any:
+    centre = sample_meeting.TILE_WIDTH * ZOOM / 2, sample_meeting.TILE_HEIGHT * ZOOM / 2
+    return cv2.getRotationMatrix2D(centre, -degrees, 1)
+
+
+def sample_frame(time_s: float = 0, *, yaw: float = 0, pitch: float = 0, roll: float = 0) -> Frame:
+    """Two faces side by side, with both heads turned by about these angles from the portraits'."""
+    tiles = []
+    for portrait in sample_meeting.portraits():
+        tile = cv2.resize(sample_meeting.turned(portrait, yaw, pitch), None, None, ZOOM, ZOOM)
+        tiles.append(
+            cv2.warpAffine(tile, _turning(roll), tile.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
+        )
+    return Frame(time_s, np.hstack(tiles).astype(np.uint8))
+
+
+def sample_faces(
+    time_s: float = 0, *, yaw: float = 0, pitch: float = 0, roll: float = 0
+) -> list[Face]:
+    """The faces of `sample_frame`, left first, on tracks 1 and 2, with their boxes and five points."""
+    frame, turning, faces = (
+        sample_frame(time_s, yaw=yaw, pitch=pitch, roll=roll),
+        _turning(roll),
+        [],
+    )
+    for number, (box, points) in enumerate(zip(BOXES, POINTS, strict=True)):
+        left = number * frame.width / 2
+        x, y, w, h = np.multiply(box, ZOOM)
+        moved = np.multiply(points, ZOOM) @ turning[:, :2].T + turning[:, 2] + (left, 0)
+        faces.append(Face(frame, Box(left + x, y, w, h), 1, moved, track=number + 1))
+    return faces
+
+
+def sample_clip(start_s: float = 100) -> Clip:
+    """Twelve seconds and two of context on each side, with clapping from the 4th to the 9th."""
+    return Clip(start_s, start_s + 12, sample_meeting.sound(16, (Span(6, 11),)), lead_s=2)
+
+
+def sample_observations() -> Observations:
+    """Three minutes: six people, four of whom look away in the second, and slides in the third."""
+
+    def face(track: int, time_s: float) -> FaceRecord:
+        away = track <= 4 and time_s >= 60
+        units = {"AU01": 0.1, "AU12": 0.8}
+        pose = HeadPose(50 * away, 0, 0)
+        return FaceRecord(
+            track, Box(200 * track, 100, 80, 100), 0.99, True, pose, away, False, "happiness", units
+        )
+
+    frames = tuple(
+        FrameRecord(t, tuple(face(n, t) for n in range(1, 7) if t < 120)) for t in range(0, 180, 5)
+    )
+    events = (
+        AudioEvent(0, 40, "speech", -25),
+        AudioEvent(40, 48, "applause", -20),
+        AudioEvent(48, 180, "pause", -60),
+    )
+    intervals = tally(180, 60, frames, True, Hearing(events, heard=(Span(0, 180),)))
+    return Observations(
+        Recording("sample.mp4", 180, True, True), frames, events, (), tuple(intervals)
+    )
+
+
+def sample_report() -> Report:
+    observations = sample_observations()
+    shares = zip(observations.intervals, (1, 1 / 3, None), strict=True)
+    return Report(
+        recording=observations.recording.name,
+        duration_s=observations.recording.duration_s,
+        intervals=tuple(evolve(interval, engagement=share) for interval, share in shares),
+        audio_events=observations.audio_events,
+        highlights=(Moment(25, 48, "Applause for 8 s"),),
+        lowlights=(Moment(60, 120, "Engagement 33%"),),
+    )
