@@ -8,7 +8,7 @@ from attrs import frozen
 
 from engage_fw.discovery import Catalog, package_of, summary_of
 from engage_fw.errors import EngageError
-from engage_fw.plugin import Plugin
+from engage_fw.plugin import Context, Plugin
 from engage_fw.settings import Settings
 from engage_fw.stages import STAGES
 from engage_fw.structuring import structured
@@ -59,7 +59,7 @@ def inventory(settings: Settings) -> Iterator[Installed]:
                 options = structured(
                     kind.Options, settings.plugins.get(name, {}), f"options of {name}"
                 )
-                kind(options, settings.context).check()
+                kind(options, Context(settings.device)).check()
             except EngageError as error:
                 problem = str(error)
             except Exception as error:

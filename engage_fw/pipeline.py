@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import structlog
 from attrs import evolve
 
 from engage_fw import caveats
@@ -14,6 +13,7 @@ from engage_fw.bus import Bus
 from engage_fw.errors import MediaError
 from engage_fw.events import Observer, RunFinished, RunStarted
 from engage_fw.listening import Hearing, listen
+from engage_fw.logs import log
 from engage_fw.media.container import Media, probe
 from engage_fw.output import OutputFolder, rendered
 from engage_fw.privacy.gate import Gate
@@ -30,8 +30,6 @@ from engage_fw.tally import tally
 from engage_fw.watching import Watcher
 
 USUAL_FILES = ("timeline.csv", "report.html")
-
-log = structlog.get_logger()
 
 
 class Run:

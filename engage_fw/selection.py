@@ -5,21 +5,19 @@ from pathlib import Path, PurePath
 from typing import Any
 
 import attrs
-import structlog
 from attrs import frozen
 
 from engage_fw.discovery import Catalog, package_of
 from engage_fw.errors import ConfigError, PrivacyError, unknown
+from engage_fw.logs import log
 from engage_fw.plugin import FRAMES_PER_MINUTE, Context, Plugin
 from engage_fw.privacy.rules import Rules
-from engage_fw.report import FRAMES_PER_MINUTE, Context, PluginInfo
+from engage_fw.report import PluginInfo
 from engage_fw.settings import Settings
 from engage_fw.stages import PICTURE_STAGES, STAGES, Stage
 from engage_fw.structuring import structured
 
 MATCHERS = {"name": "tile-name", "photo": "photo"}
-
-log = structlog.get_logger()
 
 
 @frozen

@@ -3,16 +3,16 @@
 import math
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import attrs
 import cattrs
 import tomli
 
 from engage_fw.errors import ConfigError, unknown
+from engage_fw.text_files import read_text
 
 Record = TypeVar("Record")
-LARGEST_FILE = 10_000_000
 TIME = r"(\d+(?::[0-5]\d){0,2}(?:\.\d+)?)"
 
 
@@ -31,17 +31,6 @@ def located(value: Any, folder: Path) -> Any:
         value = Written(value)
         value.folder = folder
     return value
-
-
-def read_text(path: Path, largest: int = LARGEST_FILE) -> str:
-    try:
-        if path.stat().st_size > largest:
-            raise ConfigError(f"{path} is over the limit of {largest // 1_000_000} MB")
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise ConfigError(f"cannot read {path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise ConfigError(f"{path} is not UTF-8 text; save it as UTF-8") from error
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -88,6 +77,13 @@ def _path(value: Any, _: type) -> Path:
     return getattr(value, "folder", Path()) / path.expanduser()
 
 
+def _choice(value: Any, kind: Any) -> Any:
+    for choice in get_args(kind):
+        if str(choice) == str(value):
+            return choice
+    raise ValueError(f"must be one of {', '.join(map(str, get_args(kind)))}, not {value!r}")
+
+
 def _several(value: Any, kind: Any) -> tuple[Any, ...]:
     """A lone value stands for a list of one."""
     values = value if isinstance(value, list | tuple) else [value]
@@ -100,6 +96,7 @@ converter.register_structure_hook(int, _number)
 converter.register_structure_hook(float, _number)
 converter.register_structure_hook(str, _text)
 converter.register_structure_hook(Path, _path)
+converter.register_structure_hook_func(lambda kind: get_origin(kind) is Literal, _choice)
 converter.register_structure_hook_func(
     lambda kind: get_origin(kind) is tuple and ... in get_args(kind), _several
 )
@@ -118,11 +115,10 @@ def structured_fields(kind: type, values: Any, where: str) -> dict[str, Any]:
             raise ConfigError(f"{where}: {key} is given twice")
         try:
             converted[key] = converter.structure(value, fields[key].type or Any)
-        except (ValueError, TypeError, AttributeError, cattrs.errors.CattrsError) as error:
+        except (ValueError, TypeError) as error:
             raise ConfigError(f"{where}: {key} {error}") from error
-        except Exception as error:  # cattrs raises a bare one for a value outside a Literal
-            choices = ", ".join(map(str, get_args(fields[key].type)))
-            raise ConfigError(f"{where}: {key} must be one of {choices}, not {value!r}") from error
+        except (AttributeError, cattrs.errors.CattrsError) as error:
+            raise ConfigError(f"{where}: {key} has the wrong form") from error
     return converted
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from attrs import frozen
 
 from engage_fw.errors import ConfigError
-from engage_fw.structuring import read_text
+from engage_fw.text_files import read_text
 
 LARGEST_FILE = 1_000_000_000
 DELIMITERS = ",\t;|"

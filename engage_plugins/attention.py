@@ -25,10 +25,14 @@ def usual_pose(angles: Array) -> Array:
         np.meshgrid(*(np.arange(-reach, reach + 1, 2) for reach in CAMERA_REACH)), -1
     ).reshape(-1, 2)
     sample = angles[:: len(angles) // 500 + 1]
-    closeness = np.exp(-0.5 * (((grid[:, None] - sample) / WANDER) ** 2).sum(-1))
+    offsets = sample - grid[:, None]
+    plausible = (abs(sample) <= CAMERA_REACH + WANDER / 2).all(1)
+    closeness = np.exp(-0.5 * ((offsets / WANDER) ** 2).sum(-1)) * plausible
     visits = np.tanh(closeness.mean(1) / ENOUGH_SHARE)
-    best = np.argmax(visits * np.exp(-0.5 * ((grid / CAMERA_REACH) ** 2).sum(1)))
-    weights = closeness[best]
+    straightness = np.exp(-0.5 * ((grid / CAMERA_REACH) ** 2).sum(1))
+    # People look down at desks, and seldom up at ceilings: of two heights, the upper is the screen.
+    looking_up = (offsets[..., 1] > 2.5 * WANDER[1]).mean(1)
+    weights = closeness[np.argmax(visits * straightness * (1 - looking_up) ** 4)]
     return np.asarray(
         (weights @ sample / (weights.sum() + PRIOR_SIGHTINGS)).clip(-CAMERA_REACH, CAMERA_REACH)
     )

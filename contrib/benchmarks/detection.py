@@ -18,14 +18,15 @@ AGES = {13: "under 13", 30: "13-29", 60: "30-59", 999: "60 and over"}
 
 
 def wider(trial: Trial) -> Figures:
-    truth = {}
+    truth, scales = {}, {}
     for number, (path, faces) in enumerate(datasets.wider("val").items()):
         rgb = datasets.read_rgb(path)
         scale = min(1, LONGEST_SIDE / max(rgb.shape[:2]))
-        wanted = (faces[:, 3] * scale >= SMALLEST_FACE) & (faces[:, 4] < 2) & (faces[:, 5] == 0)
+        wanted = (faces[:, 3] >= SMALLEST_FACE) & (faces[:, 4] < 2) & (faces[:, 5] == 0)
         small = trial.saved(
             f"wider{number}", cv2.resize(rgb, None, None, scale, scale, cv2.INTER_AREA)
         )
+        scales[small] = scale
         truth[small] = [
             (Box(*box), bool(w)) for box, w in zip(faces[:, :4] * scale, wanted, strict=True)
         ]
@@ -37,7 +38,7 @@ def wider(trial: Trial) -> Figures:
             if nearest and face.box.iou(nearest) >= LEAST_IOU:
                 unclaimed.remove(nearest)
                 scored.append((face.score, True))
-            elif face.box.h >= SMALLEST_FALSE_BOX and not any(
+            elif face.box.h >= SMALLEST_FALSE_BOX * scales[path] and not any(
                 face.box.iou(box) >= LEAST_IOU for box, wanted in truth[path] if not wanted
             ):
                 scored.append((face.score, False))

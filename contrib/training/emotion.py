@@ -51,7 +51,7 @@ class Expressions:
             face["units"] = units
         # Disgust and fear are under 3% of the set, so they are drawn more often.
         winners = votes.argmax(1)
-        weights = np.bincount(winners)[winners] ** -0.3
+        weights = np.bincount(winners)[winners] ** -0.25
         self.cumulative = np.cumsum(weights) / weights.sum()
         self.unvoted = [
             f
@@ -62,15 +62,15 @@ class Expressions:
 
     def pick(self, rng: Rng) -> Sample:
         chance = rng.random()
-        if chance < 0.9:
+        if chance < 0.93:
             return self.voted[np.searchsorted(self.cumulative, rng.random())]
         others = self.unvoted if chance < 0.98 else self.masked
         return others[rng.integers(len(others))]
 
     def draw(self, rng: Rng) -> tuple[Array, ...]:
         face = {**NO_LABELS, **self.pick(rng)}
-        wobble = cv2.getRotationMatrix2D((SIZE / 2,) * 2, rng.normal(0, 6), rng.normal(1, 0.07))
-        wobble += rng.normal(0, (0.025, 0.025, 1.8), (2, 3))
+        wobble = cv2.getRotationMatrix2D((SIZE / 2,) * 2, rng.normal(0, 4), rng.normal(1, 0.05))
+        wobble += rng.normal(0, (0.015, 0.015, 1), (2, 3))
         transform = fitted_transform(face["points"], TEMPLATE)
         transform = wobble @ np.vstack([transform, (0, 0, 1)])
         border = rng.choice([cv2.BORDER_REPLICATE, cv2.BORDER_CONSTANT, cv2.BORDER_REFLECT])
@@ -78,15 +78,15 @@ class Expressions:
         covered = (
             webcam.obstruct(rng, rgb, moved(face["points"], transform), 0.04) or "covered" in face
         )
-        if rng.random() < 0.3:  # so that no single part of the face is relied on
-            (x, y), (w, h) = rng.integers(0, SIZE - 8, 2), rng.integers(6, 20, 2)
+        if rng.random() < 0.2:  # so that no single part of the face is relied on
+            (x, y), (w, h) = rng.integers(0, SIZE - 8, 2), rng.integers(4, 14, 2)
             rgb[y : y + h, x : x + w] = rng.integers(256)
         landmarks = moved(face["landmarks"], transform) / SIZE
         if rng.random() < 0.5:
             rgb, landmarks = cv2.flip(rgb, 1), (landmarks * (-1, 1) + (1 - 1 / SIZE, 0))[MIRRORED]
         shown = NO_LABELS if covered else face
         grey = cv2.cvtColor(
-            webcam.degrade(rng, rgb, 0.45) if rng.random() < 0.7 else rgb, cv2.COLOR_RGB2GRAY
+            webcam.degrade(rng, rgb, 0.55) if rng.random() < 0.45 else rgb, cv2.COLOR_RGB2GRAY
         )
         labels = shown["votes"] / shown["votes"].sum(), shown["units"], covered, landmarks
         return grey, *(np.asarray(label, np.float32) for label in labels)

@@ -1,16 +1,25 @@
 """Train RetinaFace: see on a spoilt picture what the teacher sees on the clean one."""
 
+from pathlib import Path
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from contrib.training import teachers
 from contrib.training.face_scenes import SIZE, Scenes
-from contrib.training.loop import Losses, arguments, train
+from contrib.training.loop import Losses, arguments, imagenet_weights, train
 from engage_plugins.inference import device_of
-from engage_plugins.retinaface.network import CENTRE_VARIANCE, SIZE_VARIANCE, RetinaFace, priors
+from engage_plugins.retinaface.backbones import mobilenet_v4
+from engage_plugins.retinaface.network import (
+    CENTRE_VARIANCE,
+    PYRAMID_WIDTH,
+    SIZE_VARIANCE,
+    RetinaFace,
+    priors,
+)
 
-FEATURE_WIDTHS = (64, 128, 256, 64, 64, 64)
+FIXED_LAYERS = 3  # the first ones see only edges, and cost the most to train
 MATCHING_OVERLAP = 0.42
 
 
@@ -27,13 +36,40 @@ def match(prior: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor]:
     return overlap > MATCHING_OVERLAP, torch.cat([shift, stretch], -1)
 
 
+def starting_network(work: Path) -> RetinaFace:
+    network = RetinaFace(mobilenet_v4())
+    pretrained = imagenet_weights(
+        work,
+        "mobilenetv4_conv_small.e2400_r224_in1k",
+        lambda key: key.startswith(("conv_stem", "bn1", "blocks")),
+    )
+    places = {"conv_stem": "0.0.0", "bn1": "0.0.1", "blocks.2": "1", "blocks.3": "2"}
+    for number, block in enumerate(("0.0", "0.1", "1.0", "1.1"), 1):
+        places |= {f"blocks.{block}.conv": f"0.{number}.0", f"blocks.{block}.bn1": f"0.{number}.1"}
+    renamed = {
+        (place + key.removeprefix(start)).replace(".conv.", ".0.").replace(".bn.", ".1."): tensor
+        for key, tensor in pretrained.items()
+        for start, place in places.items()
+        if key.startswith(start)
+    }
+    renamed["0.0.0.weight"] = renamed["0.0.0.weight"].flip(1)  # the network takes BGR
+    network.stages.load_state_dict({key: renamed[key] for key in network.stages.state_dict()})
+    for layer in list(network.stages[0].children())[:FIXED_LAYERS]:
+        layer.requires_grad_(False)
+    for head in network.scores:
+        head.bias.data = torch.tensor([2.0, -2.0, 2.0, -2.0])  # nearly every prior is background
+    return network
+
+
 def main() -> None:
     args = arguments(__doc__, steps=30_000, batch=48)
-    scenes, teacher, student = Scenes(args.work), teachers.retinaface(args.device), RetinaFace()
-    adapters = nn.ModuleList(nn.Conv2d(width, width, 1) for width in FEATURE_WIDTHS)
+    scenes, teacher, student = (
+        Scenes(args.work),
+        teachers.retinaface(args.device),
+        starting_network(args.work),
+    )
+    adapters = nn.ModuleList(nn.Conv2d(PYRAMID_WIDTH, PYRAMID_WIDTH, 1) for _ in student.contexts)
     prior = priors(SIZE, SIZE).to(device_of(teacher))
-    for head in student.scores:
-        head.bias.data = torch.tensor([2.0, -2.0, 2.0, -2.0])  # nearly every prior is background
 
     def losses(clean: Tensor, seen: Tensor, boxes: Tensor) -> Losses:
         with torch.no_grad():
@@ -63,7 +99,9 @@ def main() -> None:
             "hints": torch.stack(hint_errors).sum(),
         }
 
-    train("retinaface", student, scenes.draw, losses, args, rate=8e-3, decay=0.02, helpers=adapters)
+    train(
+        "retinaface", student, scenes.draw, losses, args, rate=2.5e-3, decay=0.02, helpers=adapters
+    )
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from contrib.training.packs import Sample
 from contrib.training.webcam import log_uniform
 from engage_plugins.crops import Array, moved
 
-SIZE, MOST_FACES = 320, 48
+SIZE, MOST_FACES = 224, 32
 SOURCE_SHARES = {
     "cfp": 0.25,
     "wider": 0.15,
@@ -94,9 +94,9 @@ class Scenes:
 
     def draw(self, rng: Rng) -> tuple[Array, Array, Array]:
         kinds = self.photograph, self.gallery, self.faceless
-        scene = kinds[rng.choice(3, p=[0.45, 0.43, 0.12])](rng)
+        scene = kinds[rng.choice(3, p=[0.52, 0.4, 0.08])](rng)
         seen = (
-            webcam.degrade(rng, scene.obstructed, 0.45) if rng.random() < 0.8 else scene.obstructed
+            webcam.degrade(rng, scene.obstructed, 0.45) if rng.random() < 0.6 else scene.obstructed
         )
         return scene.clean, seen, _padded(scene.boxes)
 
@@ -106,7 +106,7 @@ class Scenes:
         if not len(boxes):
             return self.faceless(rng)
         box = boxes[rng.integers(len(boxes))]
-        scale = np.clip(log_uniform(rng, 22, 150) / box[3], SIZE / max(sample["rgb"].shape), 4)
+        scale = np.clip(log_uniform(rng, 22, 110) / box[3], SIZE / max(sample["rgb"].shape), 4)
         place = rng.uniform((0.1, 0.05), (0.9, 0.7)) * SIZE
         transform = _placement(rng, box[:2] + box[2:] / 2, place, scale, rng.choice([0, 15]))
         rgb = cv2.warpAffine(sample["rgb"], transform, (SIZE, SIZE))
@@ -137,7 +137,7 @@ class Scenes:
     def gallery(self, rng: Rng) -> Scene:
         clean = np.full((SIZE, SIZE, 3), rng.choice([0, 28, rng.integers(256)]), np.uint8)
         obstructed, boxes = clean.copy(), []
-        row_count = rng.choice([1, 2, 3, 4, 5], p=[0.2, 0.3, 0.25, 0.15, 0.1])
+        row_count = rng.choice([1, 2, 3, 4], p=[0.2, 0.35, 0.3, 0.15])
         column_count = max(1, round(row_count / rng.uniform(1, 1.8)))
         height, width = SIZE // row_count, SIZE // column_count
         for top, left in np.ndindex(row_count, column_count):

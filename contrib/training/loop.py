@@ -16,12 +16,13 @@ from safetensors.torch import load_file, save
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
+from contrib.training import muon
 from engage_plugins.inference import pick_device
 
 Rng = np.random.Generator
 Draw = Callable[[Rng], Sequence[Any]]
 Losses = dict[str, Tensor]
-CHECKPOINT_SECONDS, WARM_UP = 60, 0.03
+CHECKPOINT_SECONDS, WARM_UP = 180, 0.03
 
 
 def arguments(description: str | None, steps: int = 0, batch: int = 0) -> argparse.Namespace:
@@ -73,12 +74,17 @@ class Drawn(IterableDataset[Sequence[Any]]):
             yield self.draw(rng)
 
 
-def _optimizer(network: nn.Module, decay: float, fused: bool) -> torch.optim.AdamW:
+def _optimizers(network: nn.Module, decay: float) -> list[torch.optim.Optimizer]:
+    trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    others = [parameter for parameter in trained if not muon.suits(parameter)]
     groups = [
-        {"params": [p for p in network.parameters() if p.ndim > 1], "weight_decay": decay},
-        {"params": [p for p in network.parameters() if p.ndim <= 1], "weight_decay": 0},
+        {"params": [p for p in others if p.ndim > 1], "weight_decay": decay},
+        {"params": [p for p in others if p.ndim <= 1], "weight_decay": 0},
     ]
-    return torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=fused)
+    return [
+        torch.optim.AdamW(groups, betas=(0.9, 0.98)),
+        muon.Muon(filter(muon.suits, trained), decay),
+    ]
 
 
 def train(
@@ -103,12 +109,13 @@ def train(
         network.load_state_dict(load_file(args.start))
     trained = nn.ModuleList([network, helpers or nn.Identity()])
     trained.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    optimizer = _optimizer(trained, decay, fused=device.type == "cuda")
+    optimizers = _optimizers(trained, decay)
     checkpoint, step, progress = args.work / f"{name}.checkpoint", 0, 0.0
     if checkpoint.exists():
-        state, optimizer_state, step, progress = torch.load(checkpoint, map_location=device)
+        state, optimizer_states, step, progress = torch.load(checkpoint, map_location=device)
         trained.load_state_dict(state)
-        optimizer.load_state_dict(optimizer_state)
+        for optimizer, optimizer_state in zip(optimizers, optimizer_states, strict=True):
+            optimizer.load_state_dict(optimizer_state)
     batches = DataLoader(
         Drawn(draw, (args.seed, step)),
         args.batch,
@@ -120,16 +127,17 @@ def train(
     for batch in batches:
         if progress >= 1:
             break
-        for group in optimizer.param_groups:
-            group["lr"] = rate * min(progress / WARM_UP, 1, (1 - progress) / 0.8)
         with torch.autocast(
             device.type, torch.bfloat16, enabled=args.bfloat16 or device.type == "cuda"
         ):
             terms = losses(*(part.to(device, non_blocking=True) for part in batch))
-        optimizer.zero_grad()
+        trained.zero_grad()
         torch.autograd.backward(list(terms.values()))
         nn.utils.clip_grad_norm_(trained.parameters(), 5)
-        optimizer.step()
+        for optimizer in optimizers:
+            for group in optimizer.param_groups:
+                group["lr"] = rate * min(progress / WARM_UP, 1, (1 - progress) / 0.8)
+            optimizer.step()
         step, now = step + 1, time.monotonic()
         progress = max(step / args.steps, resumed_at + (now - started) / 60 / args.minutes)
         for key, term in terms.items():
@@ -142,7 +150,10 @@ def train(
             trained.train()
             recent.clear()
             unfinished = checkpoint.with_suffix(".part")
-            torch.save((trained.state_dict(), optimizer.state_dict(), step, progress), unfinished)
+            torch.save(
+                (trained.state_dict(), [each.state_dict() for each in optimizers], step, progress),
+                unfinished,
+            )
             unfinished.replace(checkpoint)
             weights = args.work / f"{name}.safetensors"
             save_weights(

@@ -12,7 +12,7 @@ import numpy as np
 from contrib.datasets import reference
 from engage_plugins.crops import Array, box_transform, warp
 from engage_plugins.inference import read_weights, ready
-from engage_plugins.retinaface.network import RetinaFace, from_published
+from engage_plugins.retinaface.network import RetinaFace, fitting
 
 TURNS = (-30, -15, 0, 15, 30)  # in-plane degrees at which each face's pose is labelled
 MIRRORED_POSE = np.array([-1, 1, -1])
@@ -20,7 +20,7 @@ MIRRORED_POSE = np.array([-1, 1, -1])
 
 def retinaface(device: str = "cpu") -> RetinaFace:
     weights = read_weights(reference("models/mobilenet0.25_Final.pth"))
-    return ready(RetinaFace(), from_published(weights), device)
+    return ready(*fitting(weights), device)
 
 
 @cache

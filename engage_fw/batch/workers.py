@@ -1,5 +1,6 @@
 """Running jobs. A worker that dies costs at most the recording that it was working on."""
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -8,10 +9,9 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 
-import structlog
-
 from engage_fw.batch.job import Job, Outcome, perform
 from engage_fw.errors import ConfigError, EngageError
+from engage_fw.logs import log
 
 CONNECT_TIMEOUT_S = 15
 
@@ -19,9 +19,7 @@ CONNECT_TIMEOUT_S = 15
 def _become_worker(threads: int) -> None:
     os.environ.setdefault("OMP_NUM_THREADS", str(threads))
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
-    structlog.configure(
-        logger_factory=structlog.ReturnLoggerFactory()
-    )  # warnings are in the report
+    logging.disable()  # warnings are in the report
 
     def end_with_parent() -> None:
         if parent := multiprocessing.parent_process():
@@ -73,7 +71,7 @@ def on_cluster(jobs: Sequence[Job], scheduler: str) -> Generator[Outcome, None, 
         raise EngageError(f"cannot reach the scheduler at {scheduler}: {error}") from error
     with client:
         if not client.nthreads():
-            structlog.get_logger().warning("the cluster has no workers yet; waiting for one")
+            log.warning("the cluster has no workers yet; waiting for one")
         # In a closure, so that Dask does not look into the job, and only workers need engage.
         futures = {client.submit(lambda job=job: perform(job), pure=False): job for job in jobs}
         for future in distributed.as_completed(futures, loop=client.loop):

@@ -40,7 +40,8 @@ def summary(report: Report, output: Path) -> list[str]:
 
 
 def run_and_summarize(recording: Path, output: Path, settings: "Settings") -> None:
-    from engage_fw.cli.terminal import log, printable, showing_progress
+    from engage_fw.cli.terminal import printable, showing_progress
+    from engage_fw.logs import log
     from engage_fw.pipeline import Run
 
     with showing_progress() as observer:

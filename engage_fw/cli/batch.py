@@ -34,7 +34,8 @@ def batch(
     """Analyse many recordings, and write an index that compares them. Run again, it does only what changed."""
     from engage_fw.batch.archive import Archive
     from engage_fw.batch.workers import on_cluster, on_processes
-    from engage_fw.cli.terminal import log, printable, progress_bars
+    from engage_fw.cli.terminal import printable, progress_bars
+    from engage_fw.logs import log
 
     if settings.transcript or settings.chat:
         raise ConfigError(

@@ -20,7 +20,7 @@ def demo(settings: "Settings", output: OutputFolder = Path("engage-demo")) -> No
     """Make a short sample meeting, and analyse it."""
     import tempfile
 
-    from engage_fw.cli.terminal import log
+    from engage_fw.logs import log
     from engage_fw.output import check_writable, write_files
     from engage_fw.sample_meeting import write_sample_meeting
 

@@ -60,7 +60,8 @@ def faces(
     ] = None,
 ) -> None:
     """Run the face plugins on pictures, each on its own, and write a row per face."""
-    from engage_fw.cli.terminal import log, printable, showing_progress
+    from engage_fw.cli.terminal import printable, showing_progress
+    from engage_fw.logs import log
     from engage_fw.media.pictures import find_pictures
     from engage_fw.output import check_writable, write_files
     from engage_fw.picture_run import analyze_pictures

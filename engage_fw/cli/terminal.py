@@ -16,8 +16,14 @@ from rich.progress import Progress as ProgressBars
 
 from engage_fw.errors import EngageError
 from engage_fw.events import Event, Observer, Progress, RunStarted
+from engage_fw.logs import log
 
-log = structlog.get_logger()
+
+class _CurrentStderr:
+    """A progress bar replaces sys.stderr for a while, to keep itself below the log's lines."""
+
+    def write(self, text: str) -> None:
+        sys.stderr.write(text)
 
 
 def printable(text: str) -> str:
@@ -39,18 +45,24 @@ def _as_line(_: Any, level: str, event: Any) -> str:
 
 
 def configure_logging(as_json: bool, debug: bool) -> None:
-    json_steps: list[Any] = [
-        structlog.processors.add_log_level,
-        structlog.processors.TimeStamper("iso"),
-        structlog.processors.JSONRenderer(),
-    ]
-    structlog.configure(
-        processors=[structlog.processors.format_exc_info, *(json_steps if as_json else [_as_line])],
-        wrapper_class=structlog.make_filtering_bound_logger(
-            logging.DEBUG if debug or as_json else logging.INFO
-        ),
-        logger_factory=lambda *_: structlog.PrintLogger(sys.stderr),
+    steps = structlog.processors
+    rendering: list[Any] = (
+        [steps.add_log_level, steps.TimeStamper("iso"), steps.JSONRenderer()]
+        if as_json
+        else [_as_line]
     )
+    formatter = structlog.stdlib.ProcessorFormatter
+    handler = logging.StreamHandler(_CurrentStderr())
+    handler.name = "json" if as_json else "lines"
+    handler.setFormatter(
+        formatter(
+            foreign_pre_chain=[structlog.stdlib.ExtraAdder()],
+            processors=[formatter.remove_processors_meta, steps.format_exc_info, *rendering],
+        )
+    )
+    logger = logging.getLogger("engage")
+    logger.handlers, logger.propagate = [handler], False
+    logger.setLevel(logging.DEBUG if debug or as_json else logging.INFO)
 
 
 @contextmanager
@@ -72,7 +84,7 @@ def reporting_errors(as_json: bool, debug: bool) -> Iterator[None]:
 
 def progress_bars() -> ProgressBars:
     console = Console(stderr=True)
-    is_plain = structlog.get_config()["processors"][-1] is _as_line
+    is_plain = all(handler.name != "json" for handler in logging.getLogger("engage").handlers)
     columns = "{task.description}", BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
     return ProgressBars(
         *columns,

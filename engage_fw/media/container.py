@@ -107,12 +107,15 @@ def _scan(
 ) -> _Scan:
     scan, next_byte = _Scan(), 0
     wanted = {stream.index for stream in (video, *audio) if stream}
+    resyncs = not container.format.name.startswith("mov")  # which goes by its index instead
     for packet in packets(container):
         start, stream = time_of(packet), packet.stream_index
         # A pause in all streams is a hole only if the demuxer also had to skip bytes.
-        skipped = packet.pos is not None and packet.pos - next_byte > SKIPPED_BYTES
+        skipped = resyncs and packet.pos is not None and packet.pos - next_byte > SKIPPED_BYTES
         if scan.streams and skipped and start - scan.end_s > SHORTEST_GAP_S and stream in wanted:
             scan.holes.append((scan.end_s, start))
+        elif scan.holes and scan.holes[-1][0] <= start < scan.holes[-1][1] - SHORTEST_GAP_S:
+            scan.holes.pop()  # the packets were only out of order
         if packet.pos is not None:
             next_byte = max(next_byte, packet.pos + packet.size * 1.1)
         if stream not in wanted:

@@ -4,11 +4,11 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-import structlog
 from attrs import evolve, frozen
 
 from engage_fw.bus import Bus
 from engage_fw.errors import MediaError, PrivacyError
+from engage_fw.logs import log
 from engage_fw.media.pictures import read_picture
 from engage_fw.privacy import blanking
 from engage_fw.privacy.people import Person
@@ -16,12 +16,10 @@ from engage_fw.privacy.rules import Rules
 from engage_fw.records import Box, Detection, Face, Frame
 from engage_fw.report import PrivacySummary
 
-REGION_SHARE = 0.25  # of a face in an excluded region, from which the rest of it is dropped too
+REGION_SHARE = 0.2  # of a face in an excluded region, from which the rest of it is dropped too
 OPT_IN_SHARE = 0.75  # of a face that must lie in a region for that to admit it
 
 Tracked = Mapping[int, Detection]  # the faces of one frame, by track
-
-log = structlog.get_logger()
 
 
 @frozen

@@ -7,7 +7,8 @@ from attrs import frozen
 
 from engage_fw.errors import ConfigError
 from engage_fw.side_files.transcript import LARGEST_FILE
-from engage_fw.structuring import read_text, seconds_of
+from engage_fw.structuring import seconds_of
+from engage_fw.text_files import read_text
 
 TIME = r" *(?:\d{4}-\d\d-\d\d )?(\d{1,2}:\d\d:\d\d)"
 SAVED_BY_A_PARTICIPANT = re.compile(

@@ -10,7 +10,8 @@ from attrs import evolve, frozen
 
 from engage_fw.errors import ConfigError
 from engage_fw.records import Span
-from engage_fw.structuring import read_text, seconds_of
+from engage_fw.structuring import seconds_of
+from engage_fw.text_files import read_text
 
 LARGEST_FILE = 50_000_000
 TIME = r"(\d+(?::\d{1,2}){1,2}(?:[.,]\d+)?)"

@@ -1,4 +1,4 @@
-"""JAA-Net (Shao et al., ECCV 2018) at 64 pixels, with an emotion head beside the action units."""
+"""JAA-Net (Shao et al., ECCV 2018) at 48 pixels, with an emotion head beside the action units."""
 
 from typing import NamedTuple
 
@@ -9,9 +9,9 @@ from torch import Tensor, nn
 
 from engage_plugins.crops import Array, fitted_transform, warp
 
-SIZE = 64
+SIZE = 48
 # Where the detector's five points lie on an aligned face.
-TEMPLATE = ((20.0, 23.0), (43.0, 23.0), (31.5, 35.5), (22.0, 47.0), (41.0, 47.0))
+TEMPLATE = ((14.5, 16.5), (32.5, 16.5), (23.5, 26.3), (16.0, 35.3), (31.0, 35.3))
 EMOTIONS = ("neutral", "happiness", "surprise", "sadness", "anger", "disgust", "fear")
 # The muscles of each unit lie near two of the 68 landmarks, moved down by a share of the face.
 UNIT_CENTRES = {
@@ -29,7 +29,7 @@ UNIT_CENTRES = {
     26: (58, 56, 0.06),
 }
 UNITS = tuple(UNIT_CENTRES)
-SHARED_WIDTH, SHARED_SIDE = 96, 16
+SHARED_WIDTH, SHARED_SIDE = 96, SIZE // 4
 
 
 def aligned(rgb: Array, points: ArrayLike) -> Array:
@@ -134,7 +134,7 @@ class JaaNet(nn.Module):
             _conv(1, 24), RegionLearning(24, 48), RegionLearning(48, SHARED_WIDTH)
         )
         self.alignment = _conv(SHARED_WIDTH, 64, 2) + _conv(64, 64) + _conv(64, 64, 2)
-        self.landmarks = nn.Linear(64 * 4 * 4, 68 * 2)
+        self.landmarks = nn.Linear(64 * (SIZE // 16) ** 2, 68 * 2)
         self.whole_face = nn.Sequential(
             _conv(SHARED_WIDTH, 128, 2),
             Residual(128),

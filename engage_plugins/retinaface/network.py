@@ -1,33 +1,18 @@
-"""RetinaFace (Deng et al., 2020) on a quarter-width MobileNet."""
+"""RetinaFace (Deng et al., 2020) on a MobileNet."""
 
 import re
 from collections.abc import Mapping
 from functools import lru_cache
-from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from engage_plugins.retinaface.backbones import Backbone, conv, mobilenet_v1, mobilenet_v4
+
 PRIOR_SIZES = {8: (16, 32), 16: (64, 128), 32: (256, 512)}  # by stride
 CENTRE_VARIANCE, SIZE_VARIANCE = 0.1, 0.2
 PYRAMID_WIDTH = 64
-BGR_MEAN = (104.0, 117.0, 123.0)
-
-
-def _conv(source: int, width: int, kernel: int, stride: int = 1, groups: int = 1) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Conv2d(source, width, kernel, stride, kernel // 2, groups=groups, bias=False),
-        nn.BatchNorm2d(width),
-        nn.LeakyReLU(0.1, inplace=True),
-    )
-
-
-def _separable(widths: list[int], strides: list[int]) -> list[nn.Sequential]:
-    return [
-        _conv(source, source, 3, stride, groups=source) + _conv(source, width, 1)
-        for (source, width), stride in zip(pairwise(widths), strides, strict=True)
-    ]
 
 
 class Context(nn.Module):
@@ -36,11 +21,11 @@ class Context(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         half, quarter = PYRAMID_WIDTH // 2, PYRAMID_WIDTH // 4
-        self.near = _conv(PYRAMID_WIDTH, half, 3)[:2]
-        self.narrow = _conv(PYRAMID_WIDTH, quarter, 3)
-        self.middle = _conv(quarter, quarter, 3)[:2]
-        self.widen = _conv(quarter, quarter, 3)
-        self.far = _conv(quarter, quarter, 3)[:2]
+        self.near = conv(PYRAMID_WIDTH, half, 3)[:2]
+        self.narrow = conv(PYRAMID_WIDTH, quarter, 3)
+        self.middle = conv(quarter, quarter, 3)[:2]
+        self.widen = conv(quarter, quarter, 3)
+        self.far = conv(quarter, quarter, 3)[:2]
 
     def forward(self, features: Tensor) -> Tensor:
         narrow = self.narrow(features)
@@ -50,20 +35,15 @@ class Context(nn.Module):
 
 class RetinaFace(nn.Module):
     mean: Tensor
+    deviation: Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, backbone: Backbone) -> None:
         super().__init__()
-        self.register_buffer("mean", torch.tensor(BGR_MEAN).view(3, 1, 1), persistent=False)
-        first = _separable([8, 16, 32, 32, 64, 64], [1, 2, 1, 2, 1])
-        self.stages = nn.ModuleList(
-            [
-                nn.Sequential(_conv(3, 8, 3, 2), *first),
-                nn.Sequential(*_separable([64] + [128] * 6, [2] + [1] * 5)),
-                nn.Sequential(*_separable([128, 256, 256], [2, 1])),
-            ]
-        )
-        self.laterals = nn.ModuleList(_conv(width, PYRAMID_WIDTH, 1) for width in (64, 128, 256))
-        self.merges = nn.ModuleList(_conv(PYRAMID_WIDTH, PYRAMID_WIDTH, 3) for _ in range(2))
+        for name, values in ("mean", backbone.bgr_mean), ("deviation", backbone.bgr_deviation):
+            self.register_buffer(name, torch.tensor(values).view(3, 1, 1), persistent=False)
+        self.stages = nn.ModuleList(backbone.stages)
+        self.laterals = nn.ModuleList(conv(width, PYRAMID_WIDTH, 1) for width in backbone.widths)
+        self.merges = nn.ModuleList(conv(PYRAMID_WIDTH, PYRAMID_WIDTH, 3) for _ in range(2))
         self.contexts = nn.ModuleList(Context() for _ in PRIOR_SIZES)
         self.scores, self.boxes, self.points = (
             nn.ModuleList(nn.Conv2d(PYRAMID_WIDTH, 2 * values, 1) for _ in PRIOR_SIZES)
@@ -71,8 +51,8 @@ class RetinaFace(nn.Module):
         )
 
     def features(self, rgb: Tensor) -> list[Tensor]:
-        """The backbone's three feature maps, then the pyramid's three."""
-        features, backbone = rgb.flip(1) - self.mean, []
+        """A map for each stride."""
+        features, backbone = (rgb.flip(1) - self.mean) / self.deviation, []
         for stage in self.stages:
             features = stage(features)
             backbone.append(features)
@@ -80,13 +60,13 @@ class RetinaFace(nn.Module):
         for level in (1, 0):
             coarser = F.interpolate(levels[level + 1], levels[level].shape[2:])
             levels[level] = self.merges[level](levels[level] + coarser)
-        return backbone + [look(each) for look, each in zip(self.contexts, levels, strict=True)]
+        return [look(each) for look, each in zip(self.contexts, levels, strict=True)]
 
     def predict(self, features: list[Tensor]) -> tuple[Tensor, Tensor, Tensor]:
         """For each prior: the logit of a face, box offsets and offsets of the five points."""
 
         def per_prior(heads: nn.ModuleList, values: int) -> Tensor:
-            maps = (head(each) for head, each in zip(heads, features[3:], strict=True))
+            maps = (head(each) for head, each in zip(heads, features, strict=True))
             return torch.cat([m.permute(0, 2, 3, 1).reshape(len(m), -1, values) for m in maps], 1)
 
         scores = per_prior(self.scores, 2)
@@ -135,8 +115,8 @@ _RENAMED = {
 }
 
 
-def from_published(state: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """Rename the tensors of biubug6/Pytorch_Retinaface's MobileNet checkpoint."""
+def fitting(state: Mapping[str, Tensor]) -> tuple[RetinaFace, dict[str, Tensor]]:
+    """The network for some weights, ours or biubug6/Pytorch_Retinaface's, and those in our names."""
 
     def rename(key: str) -> str:
         key = key.removeprefix("module.")
@@ -145,4 +125,7 @@ def from_published(state: Mapping[str, Tensor]) -> dict[str, Tensor]:
         )
         return re.sub("|".join(map(re.escape, _RENAMED)), lambda m: _RENAMED[m[0]], key)
 
-    return {rename(key): tensor for key, tensor in state.items()}
+    is_ours = any("pw_exp" in key for key in state)
+    return RetinaFace(mobilenet_v4() if is_ours else mobilenet_v1()), {
+        rename(key): tensor for key, tensor in state.items()
+    }

@@ -29,10 +29,10 @@ class RetinaFaceDetector(Plugin):
 
     def load(self) -> None:
         from engage_plugins.inference import read_weights, ready
-        from engage_plugins.retinaface.network import RetinaFace, from_published
+        from engage_plugins.retinaface.network import fitting
 
-        weights = from_published(read_weights(locate(self.options.weights, WEIGHTS)))
-        self.network = ready(RetinaFace(), weights, self.context.device)
+        weights = read_weights(locate(self.options.weights, WEIGHTS))
+        self.network = ready(*fitting(weights), self.context.device)
 
     @hookimpl
     def detect_faces(self, frames: Sequence[Frame]) -> list[list[Detection]]:

@@ -11,6 +11,7 @@ FARTHEST_MOVE, LARGEST_ZOOM = 1.0, 1.5  # between two sightings, in heights of t
 COLOUR_LIMIT = 60.0
 BACKGROUND_LIMIT, CHANGED_CELL = 0.45, 25
 PICTURE_CHANGE = 0.07  # of a face's own contrast: coding noise stays below, breathing goes above
+PICTURE_SHIFT = 0.06  # in cells of the pattern, so a 500th of the face
 
 
 def _thumbnail(frame: Frame, box: Box, side: int) -> Array:
@@ -64,4 +65,9 @@ def has_moved(before: Array, after: Array) -> bool:
     change = np.abs(after - before)
     # A blink or a word changes one small part a lot, and the whole hardly at all.
     busiest_part = cv2.blur(change, (5, 5)).max()
-    return bool(change.mean() > PICTURE_CHANGE or busiest_part > 4 * PICTURE_CHANGE)
+    # A sway too small for either still shows as a shift that the whole face shares.
+    slopes = np.stack(np.gradient(before + after), -1).reshape(-1, 2) / 2
+    shift = np.hypot(*np.linalg.lstsq(slopes, (after - before).ravel())[0])
+    return bool(
+        change.mean() > PICTURE_CHANGE or busiest_part > 4 * PICTURE_CHANGE or shift > PICTURE_SHIFT
+    )

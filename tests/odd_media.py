@@ -1,0 +1,133 @@
+"""Recordings as they come, of content that tells the time."""
+
+from fractions import Fraction
+
+import av
+import numpy as np
+
+WIDTH, HEIGHT, BITS = 160, 96, 10
+TONE = (6, 9)  # the seconds in which a tone sounds
+
+
+def picture(time_s, size=(WIDTH, HEIGHT)):
+    """Tenths of a second as bars along the top, and red in the bottom left corner."""
+    pixels = np.zeros((HEIGHT, WIDTH, 3), np.uint8)
+    for bit in range(BITS):
+        pixels[:32, bit * 16 : bit * 16 + 16] = 255 * (round(time_s * 10) >> bit & 1)
+    pixels[64:, :32] = (255, 0, 0)
+    return av.VideoFrame.from_ndarray(pixels, "rgb24").reformat(*size).to_ndarray()
+
+
+def time_shown(pixels):
+    height, width = pixels.shape[:2]
+    assert width / height == WIDTH / HEIGHT
+    assert np.abs(pixels[-8, 8].astype(int) - (255, 0, 0)).max() < 60
+    return (
+        sum(
+            1 << bit
+            for bit in range(BITS)
+            if pixels[height // 8, int((bit + 0.5) * width / BITS), 1] > 128
+        )
+        / 10
+    )
+
+
+def _add_sound(container, codec, gains, rate, heard, offset_s, layout=None):
+    layout = layout or {1: "mono", 2: "stereo", 6: "5.1"}[len(gains)]
+    stream = container.add_stream(codec, rate, layout=layout)
+
+    def packets():
+        for start, end in heard:
+            time = np.arange(start * rate, end * rate) / rate
+            wave = 0.3 * np.sin(2 * np.pi * 440 * time) * ((time >= TONE[0]) & (time < TONE[1]))
+            frame = av.AudioFrame.from_ndarray(
+                np.outer(gains, wave).astype(np.float32), "fltp", layout
+            )
+            frame.sample_rate, frame.pts, frame.time_base = (
+                rate,
+                round((start + offset_s) * rate),
+                Fraction(1, rate),
+            )
+            yield from stream.encode(frame)
+        yield from stream.encode(None)
+
+    return packets
+
+
+def write(
+    path,
+    *,
+    duration_s=12,
+    video="libx264",
+    audio="aac",
+    times=None,
+    pix_fmt="yuv420p",
+    size=(WIDTH, HEIGHT),
+    turn=0,
+    aspect=None,
+    tracks=((1,),),
+    rate=48_000,
+    heard=None,
+    offset_s=0,
+    video_options=None,
+    muxer_options=None,
+):
+    with av.open(str(path), "w", options=muxer_options or {}) as container:
+        packets = []
+        if video:
+            stream = container.add_stream(
+                video, 10 if video != "mpeg2video" else 25, {"g": "20", **(video_options or {})}
+            )
+            stream.width, stream.height = size[::-1] if turn % 180 else size
+            stream.pix_fmt, stream.bit_rate = pix_fmt, 200_000
+            if aspect:
+                stream.codec_context.sample_aspect_ratio = aspect
+            if turn:
+                stream.set_display_rotation(turn)
+        sounds = [
+            _add_sound(container, audio, gains, rate, heard or [(0, duration_s)], offset_s)
+            for gains in tracks
+            if audio
+        ]
+        container.start_encoding()
+        for time_s in (
+            (np.arange(duration_s * 10) / 10 if times is None else times) if video else ()
+        ):
+            frame = av.VideoFrame.from_ndarray(
+                np.rot90(picture(time_s, size), -turn // 90).copy(), "rgb24"
+            )
+            frame.pts, frame.time_base = round((time_s + offset_s) * 1000), Fraction(1, 1000)
+            packets += stream.encode(frame)
+        packets += stream.encode(None) if video else []
+        packets += [packet for sound in sounds for packet in sound()]
+        container.mux(sorted(packets, key=lambda packet: packet.dts * packet.time_base))
+    return path
+
+
+def with_cover_art(path):
+    with av.open(str(path), "w") as container:
+        sound = _add_sound(container, "mp3", (1,), 44_100, [(0, 12)], 0)
+        cover = container.add_stream("mjpeg", 1)
+        cover.width, cover.height, cover.pix_fmt = WIDTH, HEIGHT, "yuvj420p"
+        container.mux(
+            [
+                *cover.encode(av.VideoFrame.from_ndarray(picture(0), "rgb24")),
+                *cover.encode(None),
+                *sound(),
+            ]
+        )
+    return path
+
+
+def changing_size(path):
+    """Two transport streams, one after the other, as a broadcast is."""
+    halves = (
+        (np.arange(60) / 10, (WIDTH, HEIGHT)),
+        (6 + np.arange(60) / 10, (2 * WIDTH, 2 * HEIGHT)),
+    )
+    parts = (
+        write(path, audio=None, times=times, size=size, offset_s=5).read_bytes()
+        for times, size in halves
+    )
+    path.write_bytes(b"".join(parts))
+    return path

@@ -1,0 +1,60 @@
+"""The documentation covers the product, and is not stale."""
+
+import re
+import runpy
+from pathlib import Path
+
+import attrs
+import pytest
+
+import engage_fw
+from engage_fw import Interval, Report, hookspecs
+from engage_fw.bus import HOOKS
+from engage_fw.cli.options import FLAGS
+from engage_fw.settings import Settings
+
+ROOT = Path(__file__).parents[1]
+PAGES = [
+    ROOT / "README.md",
+    *sorted(ROOT.glob("docs/*.md")),
+    *sorted(ROOT.glob("contrib/*/README.md")),
+]
+GENERATED = runpy.run_path(str(ROOT / "docs/generate.py"))["PAGES"]
+
+
+def text(name):
+    return (ROOT / "docs" / name).read_text("utf-8")
+
+
+@pytest.mark.parametrize("name", GENERATED)
+def test_generated_pages_are_current(name):
+    assert text(name) == GENERATED[name](), "run `python docs/generate.py`"
+    assert "|  |\n" not in text(name), "an option lacks its help"
+
+
+def test_every_hook_belongs_to_a_stage():
+    assert {
+        name for name, value in vars(hookspecs).items() if hasattr(value, "engage_spec")
+    } == set(HOOKS)
+
+
+@pytest.mark.parametrize(
+    ("page", "names"),
+    [
+        ("report.md", [*attrs.fields_dict(Report), *attrs.fields_dict(Interval)]),
+        ("configuration.md", attrs.fields_dict(Settings)),
+        ("api.md", engage_fw.__all__),
+    ],
+)
+def test_every_name_is_documented(page, names):
+    assert [name for name in names if f"`{name}`" not in text(page)] == []
+
+
+def test_every_setting_has_a_flag():
+    assert attrs.fields_dict(Settings).keys() - FLAGS.keys() == {"plugins"}  # which is --set
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []

@@ -1,0 +1,241 @@
+"""The same content gives the same frames and sound, however the file holds it."""
+
+import http.server
+import threading
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+import odd_media
+import pytest
+import toy_world
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from engage_fw import SAMPLE_RATE, MediaError, analyze, open_recording
+from engage_fw.media import container
+from engage_fw.media.container import probe
+from engage_fw.media.pictures import read_picture
+from engage_fw.media.video import video_reader
+
+TIMES = [0.25, 1.95, 2.05, 5.55, 9.05, 11.85]
+FORMS = {
+    "plain.mp4": {},
+    "a space and 会议 #1?.mp4": {},
+    "looks:like-a-url.mp4": {},
+    "live.webm": {"video": "libvpx", "audio": "libopus", "muxer_options": {"live": "1"}},
+    "vp9.webm": {
+        "video": "libvpx-vp9",
+        "audio": "libopus",
+        "video_options": {"deadline": "realtime"},
+    },
+    "fragmented.mp4": {"muxer_options": {"movflags": "frag_keyframe+empty_moov+delay_moov"}},
+    "open-gop.mkv": {"video_options": {"x264-params": "open-gop=1:scenecut=0:b-adapt=0:bframes=3"}},
+    "one-keyframe.mp4": {"video_options": {"g": "999", "sc_threshold": "0"}},
+    "ten-bit.mkv": {"pix_fmt": "yuv422p10le", "audio": "flac"},
+    "mjpeg.avi": {"video": "mjpeg", "pix_fmt": "yuvj420p", "audio": "pcm_s16le", "rate": 8000},
+    "mpeg4.avi": {"video": "mpeg4", "audio": "pcm_mulaw"},
+    "late-clock.ts": {"offset_s": 3600},
+    "late-clock.mkv": {"offset_s": 100},
+    "flash.flv": {"rate": 44_100},
+    **{f"turned-{turn}.mov": {"turn": turn} for turn in (90, 180, 270)},
+    "narrow-pixels.mp4": {"size": (80, 96), "aspect": Fraction(2)},
+    "stereo.mp4": {"tracks": [(1, 1)]},
+    "opposite-phase.mkv": {"tracks": [(1, -1)], "audio": "pcm_s16le"},
+    "surround.mp4": {"tracks": [(0, 0, 1, 0, 0, 0)]},
+    "second-track.mkv": {"tracks": [(0,), (1, 1)]},
+    "late-sound.mkv": {"heard": [(4, 12)]},
+    "holes.mkv": {"heard": [(0, 2), (5, 12)], "audio": "pcm_s16le"},
+}
+
+
+def shown(path, times=TIMES):
+    with video_reader(probe(path)) as reader:
+        return [
+            frame and odd_media.time_shown(frame.pixels) for frame in map(reader.frame_at, times)
+        ]
+
+
+def loud_seconds(path):
+    (clip,) = open_recording(path).clips()
+    levels = [
+        np.sqrt(np.square(clip.samples[round((t + 0.15) * SAMPLE_RATE) :][:11_000]).mean())
+        for t in range(12)
+    ]
+    return {second: round(float(level), 1) for second, level in enumerate(levels) if level > 0.01}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_the_form_of_the_file_changes_nothing(tmp_path, name):
+    odd_media.write(tmp_path / name, **FORMS[name])
+    assert probe(Path(name)).recording.duration_s == pytest.approx(12, abs=0.2)
+    assert not probe(Path(name)).missing
+    assert shown(Path(name)) == pytest.approx([0.2, 1.9, 2.0, 5.5, 9.0, 11.8])
+    assert loud_seconds(Path(name)) == {6: 0.2, 7: 0.2, 8: 0.2}
+
+
+def test_any_ascending_times_give_the_frames_on_display(tmp_path):
+    path = odd_media.write(tmp_path / "a.mp4", **FORMS["open-gop.mkv"])
+
+    @given(st.lists(st.integers(0, 119), max_size=12).map(sorted))
+    def check(tenths):
+        assert shown(path, [n / 10 + 0.05 for n in tenths]) == [n / 10 for n in tenths]
+
+    check()
+
+
+def test_a_frame_stays_on_display_through_a_gap(tmp_path):
+    path = odd_media.write(tmp_path / "a.mkv", times=[0, 0.1, 1, 1.1, 9, 11.5, 11.9], audio=None)
+    assert shown(path) == [0.1, 1.1, 1.1, 1.1, 9, 11.5]
+    assert not probe(path).missing
+
+
+def test_reordered_frames_at_a_low_rate_are_no_hole(tmp_path):
+    for name in "a.mp4", "a.mkv", "a.ts":
+        assert not probe(toy_world.record(tmp_path / name, claps=[(5, 9)])).missing
+
+
+def test_the_resolution_may_change(tmp_path):
+    assert shown(odd_media.changing_size(tmp_path / "a.ts")) == [0.2, 1.9, 2.0, 5.5, 9.0, 11.8]
+
+
+def test_cover_art_is_not_video(tmp_path):
+    path = odd_media.with_cover_art(tmp_path / "a.mp3")
+    assert not probe(path).recording.has_video
+    assert loud_seconds(path).keys() == {6, 7, 8}
+
+
+def test_where_there_is_no_sound_nothing_was_heard(tmp_path, toys):
+    path = odd_media.write(tmp_path / "a.mkv", **FORMS["late-sound.mkv"])
+    report = analyze(path, **toys, interval=3)
+    assert [i.applause_count for i in report.intervals] == [None, 0, 1, 0]
+    assert report.audio_events[0].start_s == pytest.approx(4, abs=0.1)
+
+
+def test_an_event_across_clips_is_one_event_with_its_level(tmp_path, toys):
+    report = analyze(toy_world.record(tmp_path / "a.mp4", 120, claps=[(90, 100)]), **toys)
+    (applause,) = (event for event in report.audio_events if event.label == "applause")
+    assert (applause.start_s, applause.end_s, applause.rms_dbfs) == (
+        90,
+        100,
+        pytest.approx(-9, abs=0.3),
+    )
+
+
+def damaged(path, first, last=None):
+    """A toy call with a share of its bytes cut off or overwritten."""
+    toy_world.record(source := path.with_name("source.mp4"), 60, claps=[(0, 60)])
+    options = {"movflags": "faststart"} if path.suffix == ".mp4" else {}
+    with av.open(str(source)) as reader, av.open(str(path), "w", options=options) as writer:
+        streams = [writer.add_stream_from_template(stream) for stream in reader.streams]
+        for packet in reader.demux():
+            if packet.size:
+                packet.stream = streams[packet.stream_index]
+                writer.mux(packet)
+    content = bytearray(path.read_bytes())
+    start, end = int(len(content) * first), int(len(content) * (last or 1))
+    content[start:end] = np.random.default_rng(0).bytes(end - start) if last else b""
+    path.write_bytes(content)
+    return path
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv"])
+@pytest.mark.parametrize(("first", "last"), [(0.45, None), (0.45, 0.75)])
+def test_damage_is_named_and_never_reads_as_zero(tmp_path, engage, toy_flags, suffix, first, last):
+    from engage_fw import load_report
+
+    result = engage(
+        "analyze",
+        damaged(tmp_path / f"a.{suffix}", first, last),
+        "-o",
+        "out",
+        "--interval",
+        10,
+        *toy_flags,
+    )
+    report = load_report("out")
+    assert report.duration_s == pytest.approx(60, abs=0.2)
+    assert (report.intervals[0].engagement, report.intervals[0].participants) == (1, 2)
+    assert (report.intervals[3].engagement, report.intervals[3].applause_count) == (None, None)
+    assert {gap.stream for gap in report.unreadable if gap.holds(35)} == {"video", "audio"}
+    assert "video is missing from 0:2" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (None, "does not exist"),
+        (b"", "is empty"),
+        (b"notes\n" * 999, "is not a video"),
+        (np.random.default_rng(0).bytes(9999), "is not a video"),
+    ],
+    ids=["missing", "empty", "text", "noise"],
+)
+def test_what_is_no_recording_gives_one_line(engage, content, message):
+    if content is not None:
+        Path("a.mp4").write_bytes(content)
+    (line,) = engage("analyze", "a.mp4", "-o", "out", status=1).stderr.splitlines()
+    assert line.startswith(f"error: a.mp4 {message}")
+    assert not Path("out").exists()
+
+
+def test_a_playlist_opens_nothing(tmp_path):
+    requests = []
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            requests.append(self.path)
+            self.send_error(404)
+
+    odd_media.write(tmp_path / "other.ts")
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        address = f"http://127.0.0.1:{server.server_port}/a.ts"
+        playlist = "#EXTM3U\n#EXT-X-TARGETDURATION:12\n#EXTINF:12,\n{}\n#EXT-X-ENDLIST\n"
+        for name, text in {
+            "a.m3u8": playlist.format(address),
+            "b.m3u8": playlist.format("other.ts"),
+            "c.mp4": "ffconcat version 1.0\nfile other.ts\n",
+        }.items():
+            Path(name).write_text(text)
+            with pytest.raises(MediaError, match="is not a video"):
+                probe(Path(name))
+        with pytest.raises(MediaError, match="does not exist"):
+            analyze(address)
+        server.shutdown()
+    assert not requests
+
+
+@pytest.mark.parametrize("options", [{}, {"live": "1"}])
+def test_a_recording_over_a_day_is_refused(tmp_path, options):
+    with pytest.raises(MediaError, match="24 hours"):
+        probe(
+            odd_media.write(
+                tmp_path / "a.mkv", times=[0, 25 * 3600], audio=None, muxer_options=options
+            )
+        )
+
+
+def test_too_many_pixels_or_faces_are_refused(tmp_path, monkeypatch, toys):
+    video = toy_world.record(tmp_path / "a.mp4")
+    monkeypatch.setattr("engage_fw.screening.MOST_FACES", 1)
+    with pytest.raises(MediaError, match="2 faces, over the limit of 1"):
+        analyze(video, **toys)
+    monkeypatch.setattr(container, "MOST_PIXELS", 999)
+    with pytest.raises(MediaError, match="over the limit of 8K"):
+        probe(video)
+
+
+@pytest.mark.parametrize(("orientation", "turns"), [(1, 0), (6, 1), (3, 2), (8, 3)])
+def test_a_photo_is_turned_by_its_exif(orientation, turns):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    Image.fromarray(np.rot90(odd_media.picture(4.2), turns)).save("a.jpg", exif=exif)
+    assert odd_media.time_shown(read_picture(Path("a.jpg")).pixels) == 4.2
+
+
+def test_a_sixteen_bit_picture_is_scaled():
+    Image.fromarray(np.full((4, 4), 0x8000, np.uint16)).save("a.png")
+    assert read_picture(Path("a.png")).pixels[0, 0].tolist() == [128] * 3

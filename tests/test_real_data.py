@@ -1,0 +1,137 @@
+"""Real people and real sound, from ENGAGE_TEST_DATA."""
+
+import csv
+import functools
+import runpy
+from pathlib import Path
+
+import pytest
+
+from engage_fw import analyze, analyze_pictures
+
+PEOPLE = {
+    "Ana Ruiz": 1,
+    "Ben Carter": 2,
+    "Chloe Martin": 3,
+    "David Kim": 4,
+    "Elif Demir": 5,
+    "Farid Aziz": 6,
+}
+LIVE = [*PEOPLE, "Hana Sato", "Ivan Petrov"]
+FACES_ONLY = {"landmarks": "none", "head_pose": "none", "emotion": "none", "audio": "none"}
+
+
+@pytest.fixture
+def score(data):
+    """Analyse the scripted meeting, and score that against its truth."""
+    scorer, folder = (
+        runpy.run_path(str(data / "tools/score_meeting.py"))["score"],
+        data / "data/meeting",
+    )
+
+    def score(excluded=(), **settings):
+        report = analyze(folder / "meeting.mp4", "out", per_face=True, **settings)
+        return report, scorer(Path("out"), folder / "meeting.truth.json", list(excluded))
+
+    return score
+
+
+@functools.cache
+def poses(data):
+    with (data / "data/pointing04/pose.csv").open() as file:
+        return list(csv.DictReader(file))
+
+
+def pointing(data, person, series=2, pan=0, tilt=0):
+    key = str(person), str(series), str(pan), str(tilt)
+    return next(
+        data / "data/pointing04" / r["file"]
+        for r in poses(data)
+        if (r["person"], r["series"], r["pan"], r["tilt"]) == key
+    )
+
+
+def test_the_scripted_meeting(score):
+    report, figures = score(frames_per_minute=30)
+    assert figures["face_recall"] >= 0.97
+    assert figures["looking_away_f1"] >= 0.9
+    assert figures["applause_f1"] == 1
+    assert figures["engagement_mae"] <= 0.05
+    assert figures["still_photo_counted"] <= 6
+    assert figures["false_yawns"] <= 5
+    assert figures["engagement_without_faces"] == figures["tracks_mixing_people"] == 0
+    assert any(
+        event.label == "pause" and event.start_s < 97 and event.end_s > 103
+        for event in report.audio_events
+    )
+    assert [moment.reason.split()[0] for moment in report.highlights] == ["Applause"] * 3 + [
+        "Engagement"
+    ]
+    assert 55 <= report.lowlights[0].start_s < report.lowlights[0].end_s <= 135
+
+
+@pytest.mark.parametrize("name", PEOPLE)
+@pytest.mark.parametrize("method", ["photo", "name"])
+def test_each_person_can_opt_out(score, data, with_dlib_models, name, method):
+    photo = (
+        data / "data/meeting/opt_out.jpg" if name == "David Kim" else pointing(data, PEOPLE[name])
+    )
+    report, figures = score(
+        [name],
+        **FACES_ONLY,
+        **({"exclude_photo": photo} if method == "photo" else {"exclude_name": name}),
+    )
+    assert (
+        figures["excluded_rows_leaked"]
+        == figures["tracks_mixing_people"]
+        == report.privacy.people_unmatched
+        == 0
+    )
+    assert figures["face_recall"] >= 0.95
+
+
+def test_opting_in_by_photo_and_by_name(score, data, with_dlib_models):
+    photo = (data / "data/meeting/opt_out.jpg").as_posix()
+    Path("in.toml").write_text(
+        f'[[person]]\nphotos = "{photo}"\n[[person]]\nname = "Ivan Petrov"\n[[person]]\nname = "Hana Sato"'
+    )
+    _, figures = score(
+        {*LIVE, "Jon Weiss"} - {"David Kim", "Ivan Petrov", "Hana Sato"},
+        **FACES_ONLY,
+        opt_in="in.toml",
+    )
+    assert figures["excluded_rows_leaked"] == 0
+    assert figures["face_recall"] >= 0.95
+
+
+@pytest.mark.parametrize("clip", ["bbaf2n", "lrwp9a"])
+def test_one_person_talking(data, clip):
+    report = analyze(data / f"data/clips/{clip}.mpg", frames_per_minute=120)
+    (interval,) = report.intervals
+    assert (
+        interval.participants,
+        interval.engagement,
+        interval.yawning,
+        interval.applause_count,
+    ) == (1, 1, 0, 0)
+    assert interval.speech_s > 1
+    assert "presenter" in report.warnings[0]
+
+
+def test_the_signs_of_the_pose_on_real_heads(data):
+    paths = [
+        pointing(data, 3, pan=pan, tilt=tilt)
+        for pan, tilt in ((45, 0), (-45, 0), (0, 60), (0, -60))
+    ]
+    left, right, up, down = (faces[0].pose for faces in analyze_pictures(paths).values())
+    assert left.yaw > 25 > -25 > right.yaw
+    assert up.pitch > 15 > -15 > down.pitch
+
+
+def test_the_authors_retinaface_checkpoint_loads(data):
+    options = {"retinaface": {"weights": data / "models/mobilenet0.25_Final.pth"}}
+    (ours,), (theirs,) = (
+        analyze_pictures([pointing(data, 1)], plugins=each).popitem()[1] for each in ({}, options)
+    )
+    assert ours.box.iou(theirs.box) > 0.8
+    assert ours.score != theirs.score

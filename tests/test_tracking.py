@@ -1,0 +1,63 @@
+import cv2
+import numpy as np
+import pytest
+
+from engage_fw import Box, Frame
+from engage_fw.sample_meeting import portraits
+from engage_plugins.tracking.tracks import Tracks
+
+FACE = Box(127, 50, 68, 86)
+
+
+def tile(person=0, name="Guest A", shift=0.0, gain=1.0, noise=0, seed=0):
+    pixels = cv2.warpAffine(
+        portraits()[person],
+        np.float32([[1, 0, shift], [0, 1, 0]]),
+        (320, 180),
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+    pixels = (
+        (pixels * gain + np.random.default_rng(seed).normal(0, noise, pixels.shape))
+        .clip(0, 255)
+        .astype(np.uint8)
+    )
+    pixels[-24:, :120] = 20
+    return cv2.putText(
+        pixels, name, (6, 174), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (255, 255, 255), 1, cv2.LINE_AA
+    )
+
+
+def follow(pictures, captured=None):
+    tracks = Tracks()
+    frames = [
+        Frame(5 * n, pixels, 5 * n if captured is None else captured)
+        for n, pixels in enumerate(pictures)
+    ]
+    return [tracks.advance(frame, [FACE])[0] for frame in frames], tracks.stills()
+
+
+def test_a_picture_is_still_despite_noise_and_changing_exposure():
+    assert follow([tile(gain=1 - 0.03 * n, noise=3, seed=n) for n in range(5)]) == ([1] * 5, {1})
+
+
+def test_someone_who_moves_by_half_a_pixel_is_alive():
+    assert follow([tile(shift=0.5 * (n % 2)) for n in range(5)]) == ([1] * 5, set())
+
+
+def test_a_stalled_video_and_a_single_frame_prove_nothing():
+    assert follow([tile()] * 4, captured=0)[1] == follow([tile()])[1] == set()
+
+
+@pytest.mark.parametrize("newcomer", [{"person": 1}, {"name": "Someone Else"}])
+def test_a_tile_that_changes_hands_starts_a_new_track(newcomer):
+    numbers, _ = follow([tile(), tile(shift=2), tile(**newcomer), tile(**newcomer, shift=2)])
+    assert numbers == [1, 1, 2, 2]
+
+
+def test_a_track_survives_a_short_miss_but_not_a_long_one():
+    tracks, seen = Tracks(), [True, False, True, False, False, False, True]
+    numbers = [
+        tracks.advance(Frame(5 * n, tile(shift=n % 2)), [FACE] * found)
+        for n, found in enumerate(seen)
+    ]
+    assert [each for each in numbers if each] == [[1], [1], [2]]
