@@ -1,10 +1,11 @@
 """A new plugin's package. Its class is the example from the documentation of the stage's hook."""
 
+import ast
 import inspect
 import keyword
 import re
 import sys
-from importlib.metadata import packages_distributions
+from importlib.util import find_spec
 
 import engage_fw
 from engage_fw import hookspecs
@@ -69,8 +70,8 @@ def example_of(hook: str) -> str:
 
 
 def imports_for(code: str) -> str:
-    words = set(re.findall(r"\w+", re.sub(r'""".*?"""|".*?"|#.*', "", code)))
-    modules = [module for module in MODULES if f"{module}." in code]
+    words = {node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)}
+    modules = [module for module in MODULES if module in words]
     standard = [f"import {module}" for module in modules if module in sys.stdlib_module_names]
     others = [f"import {module}" for module in modules if module not in sys.stdlib_module_names]
     others += ["from attrs import frozen"] * ("frozen" in words)
@@ -89,7 +90,7 @@ def scaffold(name: str, stage_name: str) -> dict[str, str]:
         f"engage_{name.replace('-', '_')}",
         "".join(map(str.capitalize, re.split("[-_]", name))),
     )
-    if name in Catalog().names or module in packages_distributions():
+    if name in Catalog().names or find_spec(module):
         raise ConfigError(f"the name {name!r} is taken by an installed plugin or package")
     if title in engage_fw.__all__ or keyword.iskeyword(title):
         title = f"My{title}"

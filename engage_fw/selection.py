@@ -14,7 +14,7 @@ from engage_fw.plugin import FRAMES_PER_MINUTE, Context, Plugin
 from engage_fw.privacy.rules import Rules
 from engage_fw.report import PluginInfo
 from engage_fw.settings import Settings
-from engage_fw.stages import PICTURE_STAGES, STAGES, Stage
+from engage_fw.stages import PICTURE_STAGES, SOUND_STAGES, STAGES, Stage
 from engage_fw.structuring import structured
 
 MATCHERS = {"name": "tile-name", "photo": "photo"}
@@ -133,6 +133,9 @@ def _plugin_obstacle(pick: Pick, earlier: list[Pick], rules: Rules) -> str | Non
             )
         if forbidden := _forbidden(pick.kind.infers or (), rules):
             return forbidden
+    hears = pick.stage in SOUND_STAGES or hasattr(pick.kind, "analyze_clip")
+    if hears and "identity" in (pick.kind.infers or ()) and (rules.opted_out or rules.opt_in_lists):
+        return "tells voices apart, and an excluded person's voice cannot be taken out of the sound"
     return _missing(set(pick.kind.needs) - {pick.stage}, earlier)
 
 

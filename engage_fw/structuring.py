@@ -102,6 +102,11 @@ converter.register_structure_hook_func(
 )
 
 
+converter.register_structure_hook_func(
+    attrs.has, lambda value, kind: structured(kind, value, f"[{kind.__name__.lower()}]")
+)
+
+
 def structured_fields(kind: type, values: Any, where: str) -> dict[str, Any]:
     """Convert a table's values to the types of an attrs class. Keys may have - for _."""
     if not isinstance(values, Mapping):
@@ -122,7 +127,15 @@ def structured_fields(kind: type, values: Any, where: str) -> dict[str, Any]:
     return converted
 
 
+def read_settings(kind: type[Record], path: Path) -> Record:
+    """A TOML file as an attrs class, read as `engage.toml` is. Raises `ConfigError`."""
+    return structured(kind, read_toml(path), str(path))
+
+
 def built(kind: type[Record], fields: Mapping[str, Any], where: str) -> Record:
+    for field in attrs.fields(kind):  # type: ignore[arg-type]
+        if field.default is attrs.NOTHING and field.name not in fields:
+            raise ConfigError(f"{where}: {field.name} is missing")
     try:
         return kind(**fields)
     except (ValueError, TypeError) as error:

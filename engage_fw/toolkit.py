@@ -8,6 +8,7 @@ from engage_fw.cli.terminal import aligned, printable, progress_bars
 from engage_fw.media.writer import write_recording
 from engage_fw.output import check_writable, write_files
 from engage_fw.settings import Settings
+from engage_fw.structuring import read_settings
 
 __all__ = [
     "PRIVACY_FLAGS",
@@ -17,6 +18,7 @@ __all__ = [
     "command",
     "printable",
     "progress_bars",
+    "read_settings",
     "write_files",
     "write_recording",
 ]

@@ -58,3 +58,22 @@ def test_every_setting_has_a_flag():
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_tutorial_shows_the_real_package():
+    assert (ROOT / "contrib/engage-yunet/engage_yunet/__init__.py").read_text("utf-8") in text(
+        "tutorial.md"
+    )
+
+
+@pytest.mark.parametrize(
+    "source", sorted(ROOT.glob("contrib/engage-*/engage_*")), ids=lambda path: path.name
+)
+def test_contrib_plugins_use_the_public_api_alone(source):
+    code = "\n".join(path.read_text("utf-8") for path in source.rglob("*.py"))
+    assert set(re.findall(r"(?:from|import) (engage_(?:fw|plugins)[\w.]*)", code)) <= {
+        "engage_fw",
+        "engage_fw.toolkit",
+    }
+    core = "\n".join(path.read_text("utf-8") for path in ROOT.glob("engage_fw/**/*.py"))
+    assert source.name not in core

@@ -10,7 +10,7 @@ from engage_fw.errors import ConfigError
 from engage_fw.limits import LONGEST_S
 from engage_fw.privacy.people import Person, Region
 from engage_fw.records import Span
-from engage_fw.structuring import TIME, read_toml, seconds_of, structured
+from engage_fw.structuring import TIME, read_settings, seconds_of, structured
 
 FORMAT_VERSION = 1
 
@@ -58,7 +58,7 @@ def _parse_times(text: str, where: str) -> Span:
 
 
 def read_consent(path: Path) -> tuple[Person, ...]:
-    file = structured(_File, read_toml(path), str(path))
+    file = read_settings(_File, path)
     if file.version != FORMAT_VERSION:
         raise ConfigError(
             f"{path} has version {file.version}; this engage reads version {FORMAT_VERSION}"

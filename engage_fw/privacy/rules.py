@@ -11,7 +11,7 @@ from engage_fw.privacy.consent import parse_name, parse_region, read_consent
 from engage_fw.privacy.people import Person
 from engage_fw.privacy.profiles import PROFILES, Profile, strictest
 from engage_fw.settings import Settings
-from engage_fw.structuring import read_toml, structured
+from engage_fw.structuring import read_settings
 
 SYSTEM_POLICY = Path(
     r"C:\ProgramData\engage\policy.toml" if os.name == "nt" else "/etc/engage/policy.toml"
@@ -50,7 +50,7 @@ def policies() -> list[Policy]:
         pass
     except OSError as error:
         raise ConfigError(f"cannot read {SYSTEM_POLICY}: {error.strerror}") from error
-    return [structured(Policy, read_toml(path), str(path)) for path in paths]
+    return [read_settings(Policy, path) for path in paths]
 
 
 def _flagged(settings: Settings) -> list[Person]:

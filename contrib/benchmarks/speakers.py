@@ -1,0 +1,115 @@
+"""Diarization error of `--plugin speakers`, by pyannote.metrics: no collar, overlaps scored."""
+
+import argparse
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from pyannote.core import Annotation, Segment, Timeline
+from pyannote.metrics.diarization import DiarizationErrorRate
+
+from contrib import datasets
+from contrib.training.sound_data import load
+from engage_fw import SAMPLE_RATE, Labelled, analyze
+from engage_fw.testing import write_recording
+from engage_plugins.crops import Array
+
+Conversation = tuple[Path, list[Labelled]]
+
+
+def voices(part: str) -> list[Array]:
+    """The LibriSpeech speakers who have over a minute of speech: half to tune on, and half to test."""
+    folder, clips = datasets.reference("data/audio"), defaultdict(list)
+    for row in datasets.rows(folder / "labels.csv"):
+        if row["file"].startswith("librispeech"):
+            clips[row["group"]].append(folder / row["file"])
+    long = [paths for _, paths in sorted(clips.items()) if len(paths) >= 5]
+    joined = (np.concatenate(list(map(load, paths))) for paths in long[part == "test" :: 2])
+    return [samples * 0.05 / samples.std() for samples in joined]
+
+
+def made_up(part: str, folder: Path, count: int = 12) -> Iterator[Conversation]:
+    """Two to five speakers in turns of 3 to 30 s, with no stretch of speech used twice."""
+    rng, everyone = np.random.default_rng(0), voices(part)
+    for number in range(count):
+        left = {
+            n: everyone[n]
+            for n in rng.choice(len(everyone), 2 + number % 4, replace=False).tolist()
+        }
+        pieces, turns = list[Array](), list[Labelled]()
+        while others := [
+            n
+            for n in left
+            if len(left[n]) > 3 * SAMPLE_RATE and not (turns and turns[-1].label == str(n))
+        ]:
+            speaker, length = rng.choice(others), round(3 * 10 ** rng.random() * SAMPLE_RATE)
+            piece, left[speaker] = np.split(left[speaker], [length])
+            start_s = turns[-1].end_s if turns else 0
+            turns.append(Labelled(start_s, start_s + len(piece) / SAMPLE_RATE, str(speaker)))
+            pieces.append(piece)
+        yield (
+            write_recording(folder / f"{number}.wav", sound=np.concatenate(pieces).clip(-1, 1)),
+            turns,
+        )
+
+
+def real() -> Iterator[Conversation]:
+    folder, turns = datasets.reference("data/diarization"), defaultdict(list)
+    for line in (
+        line for path in folder.glob("*.rttm") for line in path.read_text("utf-8").splitlines()
+    ):
+        _, name, _, start, length, _, _, speaker, *_ = line.split()
+        turns[name].append(Labelled(float(start), float(start) + float(length), speaker))
+    yield from (
+        (path, turns[path.stem]) for path in sorted(folder.glob("*.flac")) if path.stem in turns
+    )
+
+
+def _annotation(turns: list[Labelled]) -> Annotation:
+    annotation = Annotation()
+    for track, turn in enumerate(turns):
+        annotation[Segment(turn.start_s, turn.end_s), track] = turn.label
+    return annotation
+
+
+def errors(conversations: Iterator[Conversation]) -> dict[str, float]:
+    ours, one_speaker, counted = DiarizationErrorRate(), DiarizationErrorRate(), []
+    for path, truth in conversations:
+        report = analyze(path, config=False, plugin="speakers", tone="none")
+        found = [
+            Labelled(t["start_s"], t["end_s"], t["speaker"])
+            for t in report.extras["speakers"]["turns"]
+        ]
+        whole = Timeline([Segment(0, report.duration_s)])
+        ours(_annotation(truth), _annotation(found), uem=whole)
+        one_speaker(
+            _annotation(truth),
+            _annotation([Labelled(t.start_s, t.end_s, "one") for t in found]),
+            uem=whole,
+        )
+        counted.append(len({t.label for t in truth}) == len({t.label for t in found}))
+    return {
+        "error": abs(ours),
+        "one speaker for all speech": abs(one_speaker),
+        "number right": float(np.mean(counted)),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--part", choices=("test", "tune"), default="test")
+    with tempfile.TemporaryDirectory() as folder:
+        for title, conversations in (
+            ("LibriSpeech", made_up(parser.parse_args().part, Path(folder))),
+            ("meetings", real()),
+        ):
+            print(
+                f"{title}: "
+                + "; ".join(f"{key} {value:.3f}" for key, value in errors(conversations).items())
+            )
+
+
+if __name__ == "__main__":
+    main()
