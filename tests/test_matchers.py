@@ -34,6 +34,7 @@ from engage_plugins.privacy.tiles import captions_of
         ("王 小明", "王小明", True),
         ("Anna Ruiz", "Ana Ruiz", None),
         ("David", "David Kim", None),
+        ("arter", "Ben Carter", None),
         ("David Kim's iPhone", "David Kim", None),
         ("Alexandra Konstant...", "Alexandra Konstantinopoulos", None),
         ("Guest (Ana Ruiz)", "Ana Ruiz", None),

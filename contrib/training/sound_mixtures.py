@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from scipy import fft, ndimage
 
+from contrib.training.cheers import cheer
 from contrib.training.loop import Rng
 from contrib.training.webcam import log_uniform
 from engage_plugins.crops import Array
@@ -164,9 +165,23 @@ class Mixtures:
                 samples[time : time + len(clap)] += clap * (level * rng.uniform(0.6, 1))
         return samples[:LENGTH]
 
+    def crowd(self, rng: Rng) -> Array:
+        """A full hall: several recordings at once, swelling and fading, often with cheers."""
+        length = rng.integers(2 * SAMPLE_RATE, LENGTH)
+        layers = [self.series(rng, "applause")[:length] for _ in range(rng.integers(1, 5))]
+        samples = np.sum([layer / (layer.std() + 1e-4) for layer in layers], 0) / len(layers) ** 0.5
+        if rng.random() < 0.7:
+            samples += np.resize(cheer(rng.integers(VARIETY)), length) * log_uniform(rng, 0.3, 3)
+        swell = np.interp(
+            np.linspace(0, 1, length),
+            [0, rng.uniform(0.03, 0.35), rng.uniform(0.5, 0.9), 1],
+            [0.1, 1, 1, 0.1],
+        )
+        return np.asarray(0.1 * samples * swell, np.float32)
+
     def source(self, rng: Rng, kind: str) -> Array:
-        if kind == "applause" and rng.random() < 0.4:
-            return self.clappers(rng)
+        if kind == "applause" and rng.random() < 0.65:
+            return self.clappers(rng) if rng.random() < 0.55 else self.crowd(rng)
         continues = rng.random() < (0.15 if kind == "laughter" else 0.5)
         return self.series(rng, kind) if continues else self.excerpt(rng, kind)
 

@@ -43,6 +43,7 @@ def is_name(caption: str, name: str) -> bool | None:
         re.search(CUT_OFF, shown) and joined.startswith("".join(seen)[:-1]),
         set(seen) <= set(wanted) or set(wanted) <= set(_words(_plain(caption))),
         len(joined) >= 6 and joined in everything,
+        len(everything) >= 3 and everything in joined,
         any(SequenceMatcher(None, "".join(words), joined).ratio() >= SIMILAR for words in readings),
     )
     return None if any(doubts) else False

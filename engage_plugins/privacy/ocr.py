@@ -8,11 +8,10 @@ from attrs import frozen
 
 from engage_fw import Box, Frame, Span, joined
 from engage_plugins.crops import Array
-from engage_plugins.tracking.captions import same_ink
+from engage_plugins.tracking.captions import bright_lines, same_ink
 
 LEAST_SCORE = 0.8
 UNCHANGED = 0.93  # strict, since one changed letter can make another name
-FACE_HEIGHT = 90  # text is looked for at the scale that makes faces no taller than this
 
 
 def _edges(frame: Frame, box: Box) -> Array:
@@ -39,42 +38,44 @@ class LineReader:
         self._ocr = RapidOCR(
             params={
                 "Global.log_level": "critical",
+                "Global.use_vertical_padding": False,
+                "Rec.rec_img_shape": [3, 48, 96],
                 "Det.limit_type": "max",
                 "Det.limit_side_len": 2000,
             }
         )
 
-    def _boxes(self, frame: Frame, faces: Sequence[Box]) -> list[Box]:
-        rows = joined(
-            Span(max(0, face.centre[1]), max(0, face.centre[1] + 2.5 * face.h)) for face in faces
+    def _any_text(self, frame: Frame, band: Box) -> list[Box]:
+        bgr = frame.pixels[band.slices][..., ::-1].copy()
+        found = (
+            self._ocr(bgr, use_det=True, use_cls=False, use_rec=False).boxes
+            if len(bgr) >= 8
+            else None
         )
-        boxes = []
-        for row in rows:
-            band = frame.pixels[round(row.start_s) : round(row.end_s), :, ::-1]
-            if len(band) >= 8:
-                scale = min(1, 1280 / frame.width)
-                found = self._ocr.text_det(
-                    cv2.resize(band, None, None, scale, scale, cv2.INTER_AREA)
-                ).boxes
-                for corners in [] if found is None else found / scale + (0, round(row.start_s)):
-                    boxes.append(Box(*corners.min(0), *np.ptp(corners, axis=0)))
-        return boxes
+        placed = () if found is None else np.array(found) + (0, band.slices[0].start)
+        return [Box(*corners.min(0), *np.ptp(corners, axis=0)) for corners in placed]
 
-    def new_lines(self, frame: Frame, faces: Sequence[Box], known: Sequence[Line]) -> list[Line]:
-        from rapidocr.ch_ppocr_rec import TextRecInput
+    def _bright_text(self, frame: Frame, band: Box) -> list[Box]:
+        return [box.grown(0.3 * box.h / box.w, 0.3, 0.3) for box in bright_lines(frame, band)]
 
-        boxes = [
+    def new_lines(
+        self, frame: Frame, faces: Sequence[Box], known: Sequence[Line], thorough: bool
+    ) -> list[Line]:
+        """Captions are nearly always bright, and those are quick to find. `thorough` finds the rest."""
+        rows = joined(Span(max(0, f.centre[1]), max(0, f.centre[1] + 2.2 * f.h)) for f in faces)
+        find, lines = self._any_text if thorough else self._bright_text, []
+        for box in (
             box
-            for box in self._boxes(frame, faces)
-            if box.w > box.h > 4 and not any(box.iou(line.box) > 0.5 for line in known)
-        ]
-        if not boxes:
-            return []
-        read = self._ocr.text_rec(
-            TextRecInput([frame.pixels[box.slices][..., ::-1].copy() for box in boxes])
-        )
-        return [
-            Line(box, text, _edges(frame, box), frame.pixels.shape)
-            for box, text, score in zip(boxes, read.txts, read.scores, strict=True)
-            if score >= LEAST_SCORE and sum(map(str.isalpha, text)) >= 2
-        ]
+            for row in rows
+            for box in find(frame, Box(0, row.start_s, frame.width, row.duration_s))
+        ):
+            if box.w > box.h > 4 and not any(box.iou(line.box) > 0.5 for line in known):
+                bgr = frame.pixels[box.slices][..., ::-1].copy()
+                read = self._ocr(bgr, use_det=False, use_cls=False, use_rec=True)
+                if (
+                    read.txts
+                    and read.scores[0] >= LEAST_SCORE
+                    and sum(map(str.isalpha, read.txts[0])) >= 2
+                ):
+                    lines.append(Line(box, read.txts[0], _edges(frame, box), frame.pixels.shape))
+        return lines

@@ -48,8 +48,13 @@ class TileNameMatcher(Plugin):
     @hookimpl
     def watch_faces(self, frame: Frame, faces: Sequence[Face]) -> None:
         self.lines = [line for line in self.lines if line.is_in(frame)]
-        if unread := [face.box for face in faces if self._needs_reading(face)]:
-            self.lines += self.reader.new_lines(frame, unread, self.lines)
+        unread = [face.box for face in faces if self._needs_reading(face)]
+        for thorough in False, True:
+            if unread:
+                self.lines += self.reader.new_lines(frame, unread, self.lines, thorough)
+                unread = [
+                    box for box in unread if not captions_of(box, [line.box for line in self.lines])
+                ]
         boxes = [line.box for line in self.lines]
         self.own_lines = {
             face.track: [self.lines[n] for n in captions_of(face.box, boxes)] for face in faces

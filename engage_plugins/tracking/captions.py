@@ -37,18 +37,21 @@ class Caption:
         return same_ink(self.strokes, ink(frame, self.box))
 
 
-def captions_below(frame: Frame, face: Box) -> list[Caption]:
-    """Lines of bright text where platforms put a name: under the face, and from its left."""
-    x, y = face.centre
-    left, top = max(0, round(x - 2.8 * face.h)), max(0, round(y))
-    area = Box(left, top, max(1, round(x + 0.7 * face.h) - left), round(2 * face.h))
+def bright_lines(frame: Frame, area: Box) -> list[Box]:
+    """Where an area seems to have a line of bright text."""
+    rows, columns = area.slices
     strokes = (ink(frame, area) > STROKE_CONTRAST).view(np.uint8)
-    lines = cv2.morphologyEx(strokes, cv2.MORPH_CLOSE, np.ones((1, 15), np.uint8))
-    boxes = [
-        Box(left + dx, top + dy, w, h)
-        for dx, dy, w, h in map(
-            cv2.boundingRect, cv2.findContours(lines, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-        )
-        if 6 <= h <= 48 and w >= 2.5 * h
+    lines = cv2.morphologyEx(strokes, cv2.MORPH_CLOSE, np.ones((1, 19), np.uint8))
+    outlines, _ = cv2.findContours(lines, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return [
+        Box(columns.start + x, rows.start + y, w, h)
+        for x, y, w, h in map(cv2.boundingRect, outlines)
+        if 6 <= h <= 48 and w >= 2 * h
     ]
-    return [Caption(box, ink(frame, box)) for box in boxes[:8]]
+
+
+def captions_below(frame: Frame, face: Box) -> list[Caption]:
+    """Bright text where platforms put a name: under the face, and from its left."""
+    x, y = face.centre
+    area = Box(x - 2.8 * face.h, y, 3.5 * face.h, 2 * face.h)
+    return [Caption(box, ink(frame, box)) for box in bright_lines(frame, area)[:8]]
