@@ -105,7 +105,7 @@ def ferplus(part: Part) -> dict[Path, Array]:
 
 
 def ckplus(part: Part) -> dict[Path, tuple[str, set[int]]]:
-    """Each picture's emotion and active units. Odd subjects tune, even ones test, and none train."""
+    """Each picture's emotion and active units. Odd subjects tune, even ones test, none train."""
     pictures = {}
     for row in rows(reference("data/labels/ckplus_facs.csv")):
         if part == ("tune" if int(row["subject"][1:]) % 2 else "test"):

@@ -45,9 +45,12 @@ def hooks() -> str:
         yield from (f"### `{hook}`", _signature(hook, spec), inspect.getdoc(spec) or "")
 
     parts = [
-        "A hook is a method marked `@hookimpl`. It may leave out parameters that it does not need, and must "
-        'give none a default. An analyzer returns one result per input, with `None` for "cannot tell". '
-        "The records are in the [API reference](api.md), and the [tutorial](tutorial.md) builds a plugin."
+        "A hook is a method marked `@hookimpl`. "
+        "It may leave out parameters that it does not need, and must "
+        "give none a default. "
+        'An analyzer returns one result per input, with `None` for "cannot tell". '
+        "The records are in the [API reference](api.md), "
+        "and the [tutorial](tutorial.md) builds a plugin."
     ]
     for stage in STAGES.values():
         needed = "Any number of plugins." if stage.many else f"`{stage.hooks[0]}` is required."
@@ -78,7 +81,10 @@ def cli() -> str:
             yield from [_table(["Argument", "Meaning"], rows)] if rows else []
             yield from [f"As above: {', '.join(shared)}."] if shared else []
 
-    statuses = "Results go to standard output, and progress and logs to standard error. Exit status: 0 done, 1 failed, 2 wrong usage or config, 130 interrupted. Defaults are in brackets."
+    statuses = (
+        "Results go to standard output, and progress and logs to standard error. Exit status: "
+        "0 done, 1 failed, 2 wrong usage or config, 130 interrupted. Defaults are in brackets."
+    )
     return _page(
         "Command line", statuses, *described("engage", typer.main.get_command(built_in_app()), {})
     )
@@ -88,7 +94,8 @@ def plugins() -> str:
     catalog, parts = (
         Catalog(),
         [
-            "Set an option with `--set NAME.OPTION=VALUE`, or under `[plugins.NAME]` in the [config](configuration.md)."
+            "Set an option with `--set NAME.OPTION=VALUE`, "
+            "or under `[plugins.NAME]` in the [config](configuration.md)."
         ],
     )
     for stage in STAGES.values():
@@ -111,6 +118,11 @@ def plugins() -> str:
     return _page("Built-in plugins", *parts)
 
 
+def _member(name: str, member: Any) -> str:
+    line = f"- `{name}`" if isinstance(member, property) else f"- `{name}()`"
+    return f"{line}: {' '.join(member.__doc__.split())}" if member.__doc__ else line
+
+
 def api() -> str:
     def described(name: str, value: Any) -> Iterator[str]:
         yield f"### `{name}`"
@@ -125,7 +137,7 @@ def api() -> str:
             yield _signature(name, value)
         yield from [inspect.cleandoc(value.__doc__)] if value.__doc__ else []
         members = [
-            f"- `{member}{'' if isinstance(each, property) else '()'}`{': ' + ' '.join(each.__doc__.split()) if each.__doc__ else ''}"
+            _member(member, each)
             for member, each in (vars(value).items() if inspect.isclass(value) else ())
             if not member.startswith("_")
             and (isinstance(each, property) or inspect.isfunction(each))
@@ -133,7 +145,8 @@ def api() -> str:
         yield from ["\n".join(members)] if members else []
 
     parts = [
-        "These three modules are the whole public API. The attributes that a plugin declares are in the [tutorial](tutorial.md#what-a-plugin-declares)."
+        "These three modules are the whole public API. The attributes that a plugin declares are "
+        "in the [tutorial](tutorial.md#what-a-plugin-declares)."
     ]
     for module in engage_fw, toolkit, testing:
         parts += [f"## `{module.__name__}`", inspect.cleandoc(module.__doc__ or "")]

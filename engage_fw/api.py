@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from engage_fw.settings import Settings
     from engage_fw.streams import Source
 
-    # A file, the settings that a command was given, False for the defaults, or None for engage.toml.
+    # A file, a command's settings, False for the defaults, or None for engage.toml.
     Config = str | Path | Settings | Literal[False] | None
 
 

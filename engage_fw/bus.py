@@ -71,7 +71,8 @@ class Bus:
             parameters = inspect.signature(implementation.function).parameters
             if unfilled := set(parameters) - set(implementation.argnames):
                 raise PluginError(
-                    f"{pick}: {hook} would never be passed {min(unfilled)!r}; make it a plain parameter without a default"
+                    f"{pick}: {hook} would never be passed {min(unfilled)!r}; "
+                    "make it a plain parameter without a default"
                 )
             if STAGE_OF_HOOK.get(hook) == "privacy" and pick.kind not in {
                 p.kind for p in self.picks if p.stage == "privacy"

@@ -22,7 +22,10 @@ def about_the_file(
         ]
         if stretches:
             more = f" and {len(stretches) - GAPS_NAMED} more" if len(stretches) > GAPS_NAMED else ""
-            yield f"The file is damaged or cut short: its {noun} is missing from {', '.join(stretches[:GAPS_NAMED])}{more}."
+            yield (
+                "The file is damaged or cut short: "
+                f"its {noun} is missing from {', '.join(stretches[:GAPS_NAMED])}{more}."
+            )
 
 
 def about_the_faces(
@@ -30,15 +33,26 @@ def about_the_faces(
 ) -> Iterator[str]:
     counts = [len(frame.counted) for frame in seen if frame.counted]
     if len(reported) < len(seen):
-        yield f"Frames with fewer than {profile.fewest_people} people give no figures under privacy profile {profile.name}."
+        yield (
+            f"Frames with fewer than {profile.fewest_people} people give no "
+            f"figures under privacy profile {profile.name}."
+        )
     elif seen and not counts:
         yield "No live face was found to analyse, so there is no engagement."
     elif counts.count(1) > len(counts) / 2:
-        yield "Mostly one face is visible, so this may be measuring the presenter, not the audience."
+        yield (
+            "Mostly one face is visible, so this may be measuring the presenter, not the audience."
+        )
 
 
 def about_privacy(privacy: PrivacySummary) -> Iterator[str]:
     if privacy.people_unmatched:
-        yield f"Listed people who were never matched: {privacy.people_unmatched} of {privacy.people_listed}."
+        yield (
+            "Listed people who were never matched: "
+            f"{privacy.people_unmatched} of {privacy.people_listed}."
+        )
     if privacy.faces_uncleared:
-        yield f"Faces left out because they could not be cleared, over all sampled frames: {privacy.faces_uncleared}."
+        yield (
+            "Faces left out because they could not be cleared, over all sampled frames: "
+            f"{privacy.faces_uncleared}."
+        )

@@ -6,13 +6,13 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import frozen
 
 from engage_fw.events import Observer
 from engage_fw.pipeline import Run
 from engage_fw.records import FaceRecord, FrameRecord, Span
 from engage_fw.report import Report
-from engage_fw.settings import Settings
+from engage_fw.settings import Settings, load_settings
 
 SAME_FACE_IOU = 0.4
 
@@ -144,10 +144,11 @@ def compare(
     names: Sequence[str],
     observers: Sequence[Observer] = (),
 ) -> dict[str, dict[str, float | None]]:
-    """For each candidate: its speed, its agreement with the first, and the timeline that it gives."""
+    """For each candidate: its speed, its agreement with the first, and its timeline."""
     runs = {
-        name: Run(evolve(settings, **{stage: name}), observers, keep_details=True) for name in names
-    }  # type: ignore[arg-type]
+        name: Run(load_settings(settings, {stage: name}), observers, keep_details=True)
+        for name in names
+    }
     for run in runs.values():
         run.bus.check()
     results = [Result(name, run.analyze(recording), run.frames) for name, run in runs.items()]

@@ -71,6 +71,7 @@ class Catalog:
             stated = getattr(plugin, field) or ()
             if isinstance(stated, str) or not set(stated) <= set(known):
                 raise PluginError(
-                    f"{title}: `{field}` must be a tuple drawn from {', '.join(known)}, not {stated!r}"
+                    f"{title}: `{field}` must be a tuple drawn from {', '.join(known)}, "
+                    f"not {stated!r}"
                 )
         return plugin

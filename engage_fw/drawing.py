@@ -47,8 +47,8 @@ def drawn(frame: Frame, faces: Sequence[FaceRecord]) -> bytes:
         labels = (
             f"{face.score:.2f}",
             face.emotion,
-            face.looking_away and "away",
-            face.yawning and "yawning",
+            "away" if face.looking_away else None,
+            "yawning" if face.yawning else None,
         )
         size = max(10, round(h / 9))
         draw.text(

@@ -66,13 +66,15 @@ def inventory(settings: Settings) -> Iterator[Installed]:
                 problem = f"{type(error).__name__}: {error}"
             infers = None if kind.infers is None else tuple(kind.infers)
             summary = "" if kind is Plugin else summary_of(kind)
-            for entry in entries:
-                state = name in picked, not problem, problem
+            for package, version in map(package_of, entries):
                 yield Installed(
                     stage.name,
                     name,
-                    *package_of(entry),
-                    *state,
+                    package,
+                    version,
+                    name in picked,
+                    not problem,
+                    problem,
                     summary,
                     tuple(kind.needs),
                     infers,

@@ -1,4 +1,4 @@
-"""structlog in front of the standard `engage` logger, which a host program configures as any other."""
+"""structlog in front of the standard `engage` logger, which a host program can configure."""
 
 import logging
 

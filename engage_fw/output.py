@@ -104,11 +104,12 @@ class OutputFolder:
         for name in names:
             if name not in own and os.path.lexists(self.path / name):
                 raise ConfigError(
-                    f"{self.path / name} is not from an earlier analysis, and would be replaced; move it or choose another folder"
+                    f"{self.path / name} is not from an earlier analysis, and would be replaced; "
+                    "move it or choose another folder"
                 )
 
     def publish(self, report: Report, files: Mapping[str, bytes]) -> Report:
-        """Write the report and its files. Those of any other report go; its own earlier ones stay."""
+        """Write the report and its files. Another report's files go; its own stay."""
         earlier = self._earlier()
         own = self._own_files(earlier)
         self._refuse_to_replace(files, own)

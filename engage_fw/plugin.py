@@ -57,7 +57,7 @@ class Plugin:
     """For a privacy plugin: whether `match_person` goes by `name`, by `photo` or by both."""
 
     frames_per_minute: ClassVar[float] = 0
-    """The least sampling rate that it works at. It raises the default, and refuses a lower choice."""
+    """The least sampling rate that it works at. It raises the default; less is refused."""
 
     models: ClassVar[Collection[ModelFile]] = ()
     """Published files that it needs, for `engage models fetch` to download."""
@@ -71,7 +71,7 @@ class Plugin:
         self.context = context or Context()
 
     def check(self) -> None:
-        """Raise `EngageError`, saying what to do, if a package or file is missing. Keep it quick."""
+        """Raise `EngageError`, saying what to do, if a package or file is missing."""
         for model in self.models:
             model.locate()
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from attrs import Attribute, field, frozen, validators
+from attrs import NOTHING, Attribute, converters, field, frozen, validators
 
 if TYPE_CHECKING:
     import numpy as np
@@ -17,26 +17,26 @@ AUDIO_LABELS = ("speech", "applause", "pause", "laughter")
 SAMPLE_RATE = 16_000
 
 
-def number(low: float = -math.inf, high: float = math.inf, **options: Any) -> Any:
-    """A float field that must be finite and in range. A default of None makes it optional."""
-    optional = options.pop("optional", "default" in options and options["default"] is None)
-
+def within(low: float = -math.inf, high: float = math.inf) -> Callable[..., None]:
     def check(record: object, attribute: Attribute[Any], value: float | None) -> None:
         if value is not None and not (math.isfinite(value) and low <= value <= high):
             raise ValueError(f"{attribute.name} must be between {low:g} and {high:g}, not {value}")
 
-    def convert(value: Any) -> float | None:
-        return None if value is None and optional else float(value)
+    return check
 
-    return field(converter=convert, validator=check, **options)
+
+def number(low: float = -math.inf, high: float = math.inf, default: Any = NOTHING) -> Any:
+    """A float field that must be finite and in range. A default of None makes it optional."""
+    converter: Any = converters.optional(float) if default is None else float
+    return field(default=default, converter=converter, validator=within(low, high))
 
 
 @frozen
 class Span:
     """A stretch of the recording."""
 
-    start_s: float = number(0)
-    end_s: float = number(0)
+    start_s: float = field(converter=float, validator=within(0))
+    end_s: float = field(converter=float, validator=within(0))
 
     def __attrs_post_init__(self) -> None:
         if self.end_s < self.start_s:

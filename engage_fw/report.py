@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from attrs import field, frozen, validators
@@ -40,9 +40,12 @@ class Moment(Span):
     quote: str | None = None
 
 
-def _tuple_of(kind: type, **options: Any) -> Any:
-    each = validators.deep_iterable(validators.instance_of(kind))
-    return field(converter=tuple, validator=each, **options)
+def _all(kind: type) -> Any:
+    return validators.deep_iterable(validators.instance_of(kind))
+
+
+def _as_tuple(items: Iterable[Any]) -> tuple[Any, ...]:
+    return tuple(items)
 
 
 @frozen
@@ -55,16 +58,16 @@ class Band:
     """A plugin's own row on the page's timeline: stretches, coloured by their labels."""
 
     title: str = field(validator=validators.instance_of(str))
-    spans: tuple[Labelled, ...] = _tuple_of(Labelled)
+    spans: tuple[Labelled, ...] = field(converter=_as_tuple, validator=_all(Labelled))
 
 
 @frozen
 class Timeline:
     """What fusion returns: the intervals it was given, completed, and the moments best first."""
 
-    intervals: tuple[Interval, ...] = _tuple_of(Interval)
-    highlights: tuple[Moment, ...] = _tuple_of(Moment, default=())
-    lowlights: tuple[Moment, ...] = _tuple_of(Moment, default=())
+    intervals: tuple[Interval, ...] = field(converter=_as_tuple, validator=_all(Interval))
+    highlights: tuple[Moment, ...] = field(converter=_as_tuple, validator=_all(Moment), default=())
+    lowlights: tuple[Moment, ...] = field(converter=_as_tuple, validator=_all(Moment), default=())
 
 
 @frozen

@@ -18,7 +18,7 @@ TILE_WIDTH, TILE_HEIGHT, COLUMNS, ROWS = 320, 180, 3, 2
 HEAD_RADII = np.array([46, 66])
 SLIDES, APPLAUSE = Span(150, 180), (Span(52, 58), Span(222, 232))
 # When each guest turns away. The last tile is a profile photo.
-DISTRACTED = (
+DISTRACTED: tuple[list[Span], ...] = (
     [Span(85, 135)],
     [Span(20, 30), Span(90, 130)],
     [Span(80, 125)],
@@ -31,7 +31,7 @@ Pixels = NDArray[np.uint8]
 
 @cache
 def portraits() -> tuple[Pixels, Pixels]:
-    """Eileen Collins (NASA) and Grace Hopper (US Navy), each as a tile with the face in its middle."""
+    """Eileen Collins (NASA) and Grace Hopper (US Navy), each centred in a tile."""
     try:
         from matplotlib import cbook
         from PIL import Image

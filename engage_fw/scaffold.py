@@ -60,7 +60,7 @@ class {title}(Plugin):
 
     @frozen
     class Options:
-        """Add fields like `limit: float = option(0.5, "What it does.")`, and read `self.options`."""
+        """Add fields like `limit: float = option(0.5, "What it does.")` for `self.options`."""
 
 '''
 

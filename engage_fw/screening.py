@@ -32,13 +32,14 @@ def _tracked(
             if bus.serving("detect_faces")
             else [[]] * len(frames)
         )
-        batch = []
+        batch: list[tuple[Frame, Tracked]] = []
         for frame, detections in zip(frames, found, strict=True):
             if detections is None:
                 continue
             if len(detections) > MOST_FACES:
                 raise MediaError(
-                    f"the frame at {clock(frame.time_s)} has {len(detections)} faces, over the limit of {MOST_FACES}"
+                    f"the frame at {clock(frame.time_s)} has {len(detections)} faces, "
+                    f"over the limit of {MOST_FACES}"
                 )
             answers = bus.ask_all(
                 "track_faces", frame.time_s, frame=frame, detections=tuple(detections)

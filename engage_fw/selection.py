@@ -51,26 +51,28 @@ def _publishable(value: Any) -> Any:
 def select(settings: Settings, rules: Rules, stages: Collection[str] = STAGES) -> list[Pick]:
     """The user's choices for `stages`, and each default that can work beside them."""
     catalog = Catalog()
-    for name in settings.plugins:
-        if name not in catalog.names:
-            raise unknown("plugin", name, catalog.names)
+    if strangers := settings.plugins.keys() - catalog.names:
+        raise unknown("plugin", min(strangers), catalog.names)
 
     def pick(stage: str, name: str) -> Pick:
         kind = catalog.load(stage, name)
         options = structured(kind.Options, settings.plugins.get(name, {}), f"options of {name}")
         return Pick(stage, name, package_of(catalog.entry(stage, name))[1], kind, options)
 
+    def consider(stage: Stage, name: str, chosen: bool) -> None:
+        # The stage is judged first, so that a default which is ruled out is never imported.
+        obstacle = _stage_obstacle(stage, picks, rules) or _plugin_obstacle(
+            candidate := pick(stage.name, name), picks, rules
+        )
+        if not obstacle:
+            picks.append(candidate)
+        elif chosen:
+            raise ConfigError(f"{stage.name} plugin {name!r} {obstacle}")
+
     picks: list[Pick] = []
     for stage in (stage for stage in STAGES.values() if stage.name in stages):
         for name, chosen in _candidates(stage, settings):
-            # The stage is judged first, so that a default which is ruled out is never imported.
-            obstacle = _stage_obstacle(stage, picks, rules)
-            if not obstacle:
-                candidate = pick(stage.name, name)
-                if not (obstacle := _plugin_obstacle(candidate, picks, rules)):
-                    picks.append(candidate)
-            if obstacle and chosen:
-                raise ConfigError(f"{stage.name} plugin {name!r} {obstacle}")
+            consider(stage, name, chosen)
         if stage.name == "privacy":
             picks += (pick("privacy", name) for name in _matchers(picks, settings, rules, catalog))
     for name in settings.plugins.keys() - {each.name for each in picks}:
@@ -102,7 +104,8 @@ def _matchers(picks: list[Pick], settings: Settings, rules: Rules, catalog: Cata
     for name in names:
         if "none" in settings.privacy or name not in catalog.entries["privacy"]:
             raise PrivacyError(
-                f"the privacy plugin {name!r} is needed for the people listed, but is disabled or not installed"
+                f"the privacy plugin {name!r} is needed for the people listed, "
+                "but is disabled or not installed"
             )
     return names
 

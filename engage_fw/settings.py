@@ -83,7 +83,7 @@ def _base(config: str | Path | Settings | Literal[False] | None) -> dict[str, An
 def load_settings(
     config: str | Path | Settings | Literal[False] | None, overrides: Mapping[str, Any]
 ) -> Settings:
-    """`overrides` on top of a file, other settings, the defaults (False) or `engage.toml` (None)."""
+    """`overrides` over a file, other settings, the defaults (False) or `engage.toml` (None)."""
     values = _base(config)
     given = {key: value for key, value in overrides.items() if value is not None}
     for key, value in structured_fields(Settings, given, "settings").items():

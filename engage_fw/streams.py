@@ -1,4 +1,4 @@
-"""A recording piece by piece, for commands that need more than a report. Privacy applies as ever."""
+"""A recording piece by piece, under the privacy rules, for commands that need more than a report."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -39,11 +39,12 @@ class Source:
         """Raise `ConfigError` if the privacy profile forbids one of them; see `Plugin.infers`."""
         if forbidden := sorted(self._rules.profile.forbids & set(inferences)):
             raise ConfigError(
-                f"this infers {' and '.join(forbidden)}, which privacy profile {self.profile} forbids"
+                f"this infers {' and '.join(forbidden)}, "
+                f"which privacy profile {self.profile} forbids"
             )
 
     def frames(self, times: Sequence[float]) -> Iterator[tuple[Frame, FrameRecord]]:
-        """The frames at ascending times, with excluded people blanked, and what the face stages found.
+        """The frames at ascending times, with excluded people blanked, and the faces in them.
 
         Frames that cannot be read are passed over. `counted` and `looking_away` are not settled.
         """

@@ -90,18 +90,22 @@ def _several(value: Any, kind: Any) -> tuple[Any, ...]:
     return tuple(converter.structure(each, get_args(kind)[0]) for each in values)
 
 
+def _is_choice(kind: object) -> bool:
+    return get_origin(kind) is Literal
+
+
+def _is_list(kind: object) -> bool:
+    return get_origin(kind) is tuple and ... in get_args(kind)
+
+
 converter = cattrs.Converter(detailed_validation=False)
 converter.register_structure_hook(bool, _boolean)
 converter.register_structure_hook(int, _number)
 converter.register_structure_hook(float, _number)
 converter.register_structure_hook(str, _text)
 converter.register_structure_hook(Path, _path)
-converter.register_structure_hook_func(lambda kind: get_origin(kind) is Literal, _choice)
-converter.register_structure_hook_func(
-    lambda kind: get_origin(kind) is tuple and ... in get_args(kind), _several
-)
-
-
+converter.register_structure_hook_func(_is_choice, _choice)
+converter.register_structure_hook_func(_is_list, _several)
 converter.register_structure_hook_func(
     attrs.has, lambda value, kind: structured(kind, value, f"[{kind.__name__.lower()}]")
 )

@@ -1,4 +1,4 @@
-"""Reading tables of numbers and labels as spreadsheets save them, for plugins that take such files."""
+"""Reading tables of numbers and labels as spreadsheets save them, for plugins."""
 
 import csv
 import io
@@ -39,7 +39,8 @@ class Line:
             re.fullmatch(r"-?(\d+,(\d\d?|\d{4,})|0,\d+)", cell) for cell in self.cells.values()
         ):
             raise ConfigError(
-                f"{self.where}: the comma in {column} {text!r} may mark thousands or decimals; save numbers with a point"
+                f"{self.where}: the comma in {column} {text!r} may mark thousands or decimals; "
+                "save numbers with a point"
             )
         try:
             value = float(text.replace(",", "."))
@@ -70,7 +71,8 @@ def read_table(
                 break
         else:
             raise ConfigError(
-                f"{path} has no header with the column{'s' * (len(required) > 1)} {', '.join(required)}"
+                f"{path} has no header with the "
+                f"column{'s' * (len(required) > 1)} {', '.join(required)}"
             )
         columns = [names.get(_key(heading), heading.strip()) for heading in header]
         if twice := [name for name in names.values() if columns.count(name) > 1]:

@@ -1,7 +1,7 @@
 """Loading and feeding the built-in networks."""
 
 import pickle
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import TypeVar
@@ -21,7 +21,10 @@ CHUNK_PIXELS = 120_000
 
 
 def pick_device(name: str) -> torch.device:
-    present = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available}
+    present: dict[str, Callable[[], bool]] = {
+        "cuda": torch.cuda.is_available,
+        "mps": torch.backends.mps.is_available,
+    }
     if name == "auto":
         name = next((device for device, is_present in present.items() if is_present()), "cpu")
     elif name != "cpu" and not present[name]():
@@ -53,7 +56,25 @@ def ready(network: Network, weights: Mapping[str, Tensor], device: str) -> Netwo
                 setattr(parent, conv_name, fuse_conv_bn_eval(conv, norm))
                 setattr(parent, norm_name, nn.Identity())
     network.to(pick_device(device), memory_format=torch.channels_last)  # type: ignore[call-overload]
+    if device_of(network).type == "cpu" and _has_native_bfloat16():
+        _halve_precision(network)
     return network
+
+
+def _has_native_bfloat16() -> bool:
+    capabilities: Mapping[str, object] = getattr(
+        torch.cpu, "get_capabilities", dict
+    )()  # only in newer versions of torch
+    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+
+
+def _halve_precision(network: nn.Module) -> None:
+    """Run the convolutions in bfloat16, as they were trained. That is twice as fast."""
+    for layer in network.modules():
+        if isinstance(layer, nn.Conv2d):
+            layer.bfloat16().register_forward_pre_hook(lambda _, inputs: inputs[0].bfloat16())
+        elif isinstance(layer, nn.Linear):
+            layer.register_forward_pre_hook(lambda _, inputs: inputs[0].float())
 
 
 def device_of(network: nn.Module) -> torch.device:

@@ -217,7 +217,10 @@ def test_the_weights_stay_within_40_mb():
 
 
 def test_help_and_the_list_of_plugins_import_nothing_heavy():
-    code = "import sys\nfrom engage_fw.cli.main import main\ntry: main()\nfinally: print(*sys.modules, file=sys.stderr)"
+    code = (
+        "import sys\nfrom engage_fw.cli.main import main\ntry: main()\nfinally: "
+        "print(*sys.modules, file=sys.stderr)"
+    )
     for argument, heavy in (
         ("--help", {"numpy", "av", "torch", "engage_plugins"}),
         ("plugins", {"torch", "numba"}),

@@ -143,7 +143,7 @@ def test_a_broken_plugin_touches_only_the_runs_that_pick_it(install, run, engage
     install("face", "broken", "no_such_module:Plugin")
     assert run().participants == 2
     assert "No module named 'no_such_module'" in engage("plugins").stdout
-    with pytest.raises(PluginError, match="'broken' of package. cannot be imported"):
+    with pytest.raises(PluginError, match=r"'broken' of package\d cannot be imported"):
         run(face="broken")
 
 

@@ -187,8 +187,8 @@ def test_the_page_is_made_again_without_the_recording(run, engage):
         before["faces.csv"],
     )
     assert (
-        contents()["chapters.vtt"].decode()
-        == "WEBVTT\n\n00:00:00.000 --> 00:00:09.000\nHighlight 1: Applause for 4 s, with engagement at 50%\n"
+        contents()["chapters.vtt"].decode() == "WEBVTT\n\n00:00:00.000 --> 00:00:09.000\n"
+        "Highlight 1: Applause for 4 s, with engagement at 50%\n"
     )
 
 

@@ -93,7 +93,8 @@ def test_each_person_can_opt_out(score, data, with_dlib_models, name, method):
 def test_opting_in_by_photo_and_by_name(score, data, with_dlib_models):
     photo = (data / "data/meeting/opt_out.jpg").as_posix()
     Path("in.toml").write_text(
-        f'[[person]]\nphotos = "{photo}"\n[[person]]\nname = "Ivan Petrov"\n[[person]]\nname = "Hana Sato"'
+        f'[[person]]\nphotos = "{photo}"\n'
+        '[[person]]\nname = "Ivan Petrov"\n[[person]]\nname = "Hana Sato"'
     )
     _, figures = score(
         {*LIVE, "Jon Weiss"} - {"David Kim", "Ivan Petrov", "Hana Sato"},

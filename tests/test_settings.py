@@ -13,7 +13,8 @@ def picks(config=None, **flags):
 
 def test_flags_beat_the_file_which_beats_the_defaults():
     Path("engage.toml").write_text(
-        "frames-per-minute = 30\ninterval = 10\n[plugins.retinaface]\nthreshold = 0.3\nlongest-side = 640"
+        "frames-per-minute = 30\ninterval = "
+        "10\n[plugins.retinaface]\nthreshold = 0.3\nlongest-side = 640"
     )
     settings = load_settings(None, {"interval": 20, "face": None})
     assert (settings.frames_per_minute, settings.interval, settings.device) == (30, 20, "auto")

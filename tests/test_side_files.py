@@ -44,7 +44,10 @@ SRT = (
     .replace(".000", ",000")
     .replace("Ana: ", "[Ana] ")
 )
-CHAT = "00:00:03\tAna:\tHello\nand a second line\n00:00:04\tBen:\t=1+1\n00:00:25\tAna:\tAt 10:00:00 we: stop\n"
+CHAT = (
+    "00:00:03\tAna:\tHello\nand a second "
+    "line\n00:00:04\tBen:\t=1+1\n00:00:25\tAna:\tAt 10:00:00 we: stop\n"
+)
 
 
 def file(text, name="a.vtt"):
@@ -88,7 +91,10 @@ def test_a_bad_transcript_is_refused(text, message):
 
 
 def test_a_chat_that_a_participant_saved_reads_too():
-    text = "14:00:03 From Ana to Everyone:\n\tHello\n14:00:09 From Ben to Ana(Direct Message):\n\tpsst\n14:00:10\t From  Cy : Hi\n"
+    text = (
+        "14:00:03 From Ana to Everyone:\n\tHello\n14:00:09 From Ben to Ana(Direct "
+        "Message):\n\tpsst\n14:00:10\t From  Cy : Hi\n"
+    )
     assert [(m.time_s, m.author) for m in read_chat(file(text), 14 * 3600)] == [
         (3, "Ana"),
         (10, "Cy"),

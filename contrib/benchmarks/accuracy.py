@@ -1,4 +1,4 @@
-"""Measure installed plugins through the product's own pipeline, beside the published checkpoints."""
+"""Measure installed plugins through the whole pipeline, beside the published checkpoints."""
 
 import argparse
 import tempfile

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,7 @@ def _levelled(samples: Array, dbfs: float) -> Array:
     return np.asarray(samples * 10 ** (dbfs / 20) / (np.quantile(loud, 0.95) + 1e-6))
 
 
-def _heard(trial: Trial, samples: Array, suffix: str, **settings: float) -> Report:
+def _heard(trial: Trial, samples: Array, suffix: str, **settings: Any) -> Report:
     room = np.random.default_rng(0).normal(0, 3e-4, len(samples))
     path = write_recording(
         trial.scratch / f"sound{suffix}", sound=(samples + room).clip(-1, 1).astype(np.float32)

@@ -20,7 +20,7 @@ Conversation = tuple[Path, list[Labelled]]
 
 
 def voices(part: str) -> list[Array]:
-    """The LibriSpeech speakers who have over a minute of speech: half to tune on, and half to test."""
+    """The LibriSpeech speakers with over a minute of speech: half to tune on, half to test."""
     folder, clips = datasets.reference("data/audio"), defaultdict(list)
     for row in datasets.rows(folder / "labels.csv"):
         if row["file"].startswith("librispeech"):

@@ -81,7 +81,9 @@ class Bench:
         recording = self.looped(self.meeting, 2)
         ours = self.analysis("10 minutes", recording)
         print(
-            f"    {ours / self.best('ffmpeg', *FFMPEG, '-i', recording, '-f', 'null', '-'):.2f} of ffmpeg's time"
+            "    "
+            f"{ours / self.best('ffmpeg', *FFMPEG, '-i', recording, '-f', 'null', '-'):.2f} of "
+            "ffmpeg's time"
         )
 
     def dense(self) -> None:
@@ -89,7 +91,10 @@ class Bench:
 
     def faces(self) -> None:
         for side in 3, 5, 7:
-            grid = f"crop=480:270:0:135,scale=274:154,fps=5,split={side**2},xstack=grid={side}x{side},pad=1920:1080,fps=25"
+            grid = (
+                f"crop=480:270:0:135,scale=274:154,fps=5,split={side**2},"
+                f"xstack=grid={side}x{side},pad=1920:1080,fps=25"
+            )
             self.analysis(
                 f"{side**2} faces", self.minute(f"grid{side}", "-filter_complex", grid, "-g", 100)
             )

@@ -1,4 +1,4 @@
-"""Model-made action-unit labels: MediaPipe's blendshapes, weighed with the emotion people voted for."""
+"""Model-labelled action units: MediaPipe's blendshapes, weighed with FER+'s votes."""
 
 import numpy as np
 from scipy.special import expit, ndtri

@@ -17,9 +17,9 @@ from engage_plugins.inference import device_of
 def starting_network(work: Path) -> DenseNet:
     filters = work / "mel-filters.npy"
     if not filters.exists():
-        import librosa
+        from librosa.filters import mel
 
-        np.save(filters, librosa.filters.mel(sr=SAMPLE_RATE, n_fft=WINDOW, n_mels=BANDS, fmin=50))
+        np.save(filters, mel(sr=SAMPLE_RATE, n_fft=WINDOW, n_mels=BANDS, fmin=50))
     weights = imagenet_weights(work, "densenet121.ra_in1k", lambda key: key.startswith("features."))
     weights["features.conv0.weight"] = weights["features.conv0.weight"].sum(1, keepdim=True)
     weights["mel_filters"] = torch.from_numpy(np.load(filters))
@@ -53,7 +53,9 @@ def main() -> None:
         return {"events": F.binary_cross_entropy_with_logits(logits.float(), heard * 0.99 + 0.003)}
 
     def check() -> str:
-        logits = [network(batch.to(device_of(network))).cpu() for batch in tuning[0].split(50)]
+        logits = [
+            network(batch.to(device_of(network))).cpu() for batch in torch.split(tuning[0], 50)
+        ]
         found, true = torch.cat(logits) > 0, tuning[1] > 0.5
         f1 = 2 * (found & true).sum((0, 1)) / (found.sum((0, 1)) + true.sum((0, 1)))
         return " ".join(f"{label} F1 {score:.3f}" for label, score in zip(LABELS, f1, strict=True))

@@ -70,7 +70,7 @@ class Expressions:
     def draw(self, rng: Rng) -> tuple[Array, ...]:
         face = {**NO_LABELS, **self.pick(rng)}
         wobble = cv2.getRotationMatrix2D((SIZE / 2,) * 2, rng.normal(0, 4), rng.normal(1, 0.05))
-        wobble += rng.normal(0, (0.015, 0.015, 1), (2, 3))
+        wobble = wobble + rng.normal(0, (0.015, 0.015, 1), (2, 3))
         transform = fitted_transform(face["points"], TEMPLATE)
         transform = wobble @ np.vstack([transform, (0, 0, 1)])
         border = rng.choice([cv2.BORDER_REPLICATE, cv2.BORDER_CONSTANT, cv2.BORDER_REFLECT])

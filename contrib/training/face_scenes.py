@@ -77,7 +77,7 @@ def _write(rng: Rng, rgb: Array, x: int, y: int, scale: float) -> None:
     text = "".join(
         rng.choice(list(string.ascii_letters + string.digits + "     "), rng.integers(2, 24))
     )
-    colour = rng.choice([(255, 255, 255), (20, 20, 30), rng.integers(0, 256, 3)]).tolist()
+    colour = [[255] * 3, [20, 20, 30], rng.integers(0, 256, 3).tolist()][rng.integers(3)]
     cv2.putText(rgb, text, (x, y), int(rng.integers(5)), scale, colour, 1 + int(scale), cv2.LINE_AA)
 
 
@@ -118,10 +118,10 @@ class Scenes:
             colour = rng.choice(
                 [np.full(3, rng.choice([0, 28, 128, 200, 245])), rng.integers(0, 256, 3)]
             )
-            return cv2.resize(colour.astype(np.uint8)[None, None], (width, height))
+            return np.full((height, width, 3), colour, np.uint8)
         rgb = self.backgrounds[rng.integers(len(self.backgrounds))]["rgb"]
         top, left = (rng.uniform(0, 0.35, 2) * rgb.shape[:2]).astype(int)
-        return cv2.resize(rgb[top:, left:][:, :: rng.choice([-1, 1])], (width, height))
+        return np.asarray(cv2.resize(rgb[top:, left:][:, :: rng.choice([-1, 1])], (width, height)))
 
     def faceless(self, rng: Rng) -> Scene:
         rgb = self.background(rng, SIZE, SIZE)
@@ -135,7 +135,7 @@ class Scenes:
         return Scene(rgb, rgb, [])
 
     def gallery(self, rng: Rng) -> Scene:
-        clean = np.full((SIZE, SIZE, 3), rng.choice([0, 28, rng.integers(256)]), np.uint8)
+        clean = np.full((SIZE, SIZE, 3), webcam.flat_grey(rng), np.uint8)
         obstructed, boxes = clean.copy(), []
         row_count = rng.choice([1, 2, 3, 4], p=[0.2, 0.35, 0.3, 0.15])
         column_count = max(1, round(row_count / rng.uniform(1, 1.8)))
@@ -164,7 +164,7 @@ class Scenes:
         place = rng.normal(0.5, rng.choice([0.08, 0.22]), 2).clip(0.05, 0.95) * (width, height)
         transform = _placement(rng, box[:2] + box[2:] / 2, place, scale, 10)
         # A soft edge stands for a virtual background, a hard one for a picture within the tile.
-        cover = (
+        cover: Array = (
             np.pad(np.ones((6, 6), np.float32), 1)
             if rng.random() < 0.5
             else np.ones((1, 1), np.float32)

@@ -129,7 +129,7 @@ class Mixtures:
         )
 
     def series(self, rng: Rng, kind: str) -> Array:
-        """Clips one after another, as long as the mixture: a typist does not stop after a second."""
+        """Clips one after another, as long as the mixture: a typist goes on and on."""
         samples = self.excerpt(rng, kind)
         while len(samples) < LENGTH:
             gap = np.zeros(rng.integers(4000), np.float32)

@@ -19,13 +19,13 @@ COPIES = 24
 
 
 def with_filters() -> ToneNet:
-    import librosa
+    from librosa.filters import chroma, mel
     from scipy.fft import dct
 
     network = ToneNet()
     filters = {
-        "mel_filters": librosa.filters.mel(sr=SAMPLE_RATE, n_fft=WINDOW, n_mels=BANDS, fmax=7000),
-        "chroma_filters": librosa.filters.chroma(sr=SAMPLE_RATE, n_fft=WINDOW),
+        "mel_filters": mel(sr=SAMPLE_RATE, n_fft=WINDOW, n_mels=BANDS, fmax=7000),
+        "chroma_filters": chroma(sr=SAMPLE_RATE, n_fft=WINDOW),
         "cosines": dct(np.eye(BANDS), norm="ortho", axis=0)[:CEPSTRA],
     }
     network.load_state_dict(

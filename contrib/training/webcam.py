@@ -1,4 +1,4 @@
-"""What calls do to a picture of a face: poor light, poor cameras, compression and things in the way."""
+"""What calls do to a face: poor light, poor cameras, compression and things in the way."""
 
 import cv2
 import numpy as np
@@ -84,10 +84,15 @@ def obstruct(rng: Rng, rgb: Array, points: Array, hide_mouth: float) -> bool:
     return chance < hide_mouth
 
 
+def flat_grey(rng: Rng) -> int:
+    """The backdrop of a gallery."""
+    return (0, 28, int(rng.integers(256)))[rng.integers(3)]
+
+
 def cut_by_edge(rng: Rng, rgb: Array, most: float) -> None:
     """Cover one side, in place, as the edge of a tile does."""
-    view = np.rot90(rgb, rng.integers(4))
-    view[: int(len(view) * rng.uniform(0, most))] = rng.choice([0, 28, rng.integers(256)])
+    view = np.rot90(rgb, int(rng.integers(4)))
+    view[: int(len(view) * rng.uniform(0, most))] = flat_grey(rng)
 
 
 def degrade(rng: Rng, rgb: Array, coarsest: float = 0.35) -> Array:

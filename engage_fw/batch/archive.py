@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from attrs import evolve
 
@@ -51,10 +52,11 @@ class Archive:
 
     def __init__(self, paths: Sequence[Path], output: Path, settings: Settings) -> None:
         check_writable(output)
-        lists = ("exclude_photo", "opt_out", "opt_in")
-        settings = evolve(
-            settings, **{key: tuple(p.absolute() for p in getattr(settings, key)) for key in lists}
-        )  # type: ignore[arg-type]
+        paths_of: dict[str, Any] = {
+            key: tuple(path.absolute() for path in getattr(settings, key))
+            for key in ("exclude_photo", "opt_out", "opt_in")
+        }
+        settings = evolve(settings, **paths_of)
         run = Run(settings)
         run.bus.check()
         setup, pinned = setup_digest(run), tuple(policies())

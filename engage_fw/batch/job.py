@@ -96,7 +96,8 @@ def perform(job: Job) -> Outcome:
         run = Run(job.settings, extra_policies=job.policies)
         if setup_digest(run) != job.setup:
             raise PrivacyError(
-                "the worker refused: its policy, consent files or plugins differ from the submitter's"
+                "the worker refused: its policy, "
+                "consent files or plugins differ from the submitter's"
             )
         run.analyze(job.recording, job.output)
     except EngageError as error:

@@ -1,5 +1,6 @@
 """`engage analyze`."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -40,6 +41,9 @@ def summary(report: Report, output: Path) -> list[str]:
 
 
 def run_and_summarize(recording: Path, output: Path, settings: "Settings") -> None:
+    # Picture and sound run side by side, and thread pools that each take every core fight.
+    for variable in "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM":
+        os.environ.setdefault(variable, str(max(1, (os.cpu_count() or 1) // 2)))
     from engage_fw.cli.terminal import printable, showing_progress
     from engage_fw.logs import log
     from engage_fw.pipeline import Run

@@ -40,7 +40,8 @@ def new_plugin(
     for path, text in files.items():
         write_files((folder / path).parent, {Path(path).name: text.encode()})
     typer.echo(
-        f'Wrote {folder}. Next:\n  cd {shlex.quote(str(folder))}\n  pip install -e ".[test]"\n  pytest'
+        f"Wrote {folder}. Next:\n"
+        f'  cd {shlex.quote(str(folder))}\n  pip install -e ".[test]"\n  pytest'
     )
 
 
@@ -54,7 +55,7 @@ def compare(
     repeated: dict[str, list[str]],
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
-    """Run two or more plugins of one stage on the same frames, as in --face retinaface --face yunet."""
+    """Run plugins of one stage on the same frames, as in --face retinaface --face yunet."""
     from engage_fw.cli.terminal import aligned, showing_progress
     from engage_fw.comparison import compare as run_comparison
 

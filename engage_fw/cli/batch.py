@@ -31,7 +31,7 @@ def batch(
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster instead.")
     ] = None,
 ) -> None:
-    """Analyse many recordings, and write an index that compares them. Run again, it does only what changed."""
+    """Analyse many recordings, with an index. Run again, it does only what changed."""
     from engage_fw.batch.archive import Archive
     from engage_fw.batch.workers import on_cluster, on_processes
     from engage_fw.cli.terminal import printable, progress_bars
@@ -65,7 +65,8 @@ def batch(
     analysed = len(archive.jobs) - unchanged - failed
     typer.echo(
         printable(
-            f"{analysed} analysed, {unchanged} unchanged, {failed} failed. See {output / 'index.html'}"
+            f"{analysed} analysed, {unchanged} unchanged, {failed} failed. "
+            f"See {output / 'index.html'}"
         )
     )
     if failed:

@@ -57,7 +57,8 @@ class _Run:
         yield from self._resampled(None)
 
     def _resampled(self, frame: Any) -> Iterator[tuple[int, Samples]]:
-        for block in self._resampler.resample(frame):
+        blocks: list[Any] = self._resampler.resample(frame)
+        for block in blocks:
             planes = [np.frombuffer(plane, np.float32, block.samples) for plane in block.planes]
             yield self._position, _mono(np.stack(planes))
             self._position += block.samples

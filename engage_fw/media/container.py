@@ -19,7 +19,10 @@ from engage_fw.limits import LONGEST_S, MOST_PIXELS
 from engage_fw.records import Recording, Span
 
 # Only self-contained formats: playlists and the like would open other files or URLs.
-FORMATS = "mov,matroska,avi,mpeg,mpegts,flv,asf,ogg,mxf,nut,ivf,yuv4mpegpipe,wav,w64,aiff,caf,flac,mp3,aac,ac3,amr"
+FORMATS = (
+    "mov,matroska,avi,mpeg,mpegts,flv,asf,ogg,mxf,nut,ivf,"
+    "yuv4mpegpipe,wav,w64,aiff,caf,flac,mp3,aac,ac3,amr"
+)
 STATE_THEIR_LENGTH = ("mov", "matroska", "avi", "flv", "asf", "flac")
 SHORTEST_GAP_S = 1.0
 SKIPPED_BYTES = 2048  # more than any container puts between two packets

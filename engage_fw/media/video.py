@@ -27,7 +27,7 @@ class VideoReader:
         self.unreadable: list[Span] = []
         self._media, self._index = media, index
         self._stream: Any = container.streams[index.stream]
-        self._codec = self._stream.codec_context
+        self._codec: Any = self._stream.codec_context
         self._codec.thread_count = 1  # the cores are shared with the networks
         self._packets = packets(container, self._stream)
         self._reformatter = VideoReformatter()
@@ -92,7 +92,7 @@ class VideoReader:
                 return None
 
     def _feed(self, captured_s: float) -> bool:
-        """Decode the next packet, or drain the decoder after the last. False if damage hides the frame."""
+        """Decode the next packet, or drain the decoder. False if damage hides the frame."""
         packet = next(self._packets, None)
         packet_s = float(self._index.times_s[min(self._position, len(self._index.times_s) - 1)])
         self._position += 1

@@ -1,4 +1,4 @@
-"""The gate between detection and analysis. Plugins name what to exclude; this enforces the union."""
+"""The gate before analysis. Plugins name what to exclude; this enforces the union."""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -61,7 +61,8 @@ class Gate:
                 if len(found) != 1:
                     count = len(found) or "no"
                     raise PrivacyError(
-                        f"{person.label}: photo {number} must show one face, and shows {count} faces"
+                        f"{person.label}: photo {number} must show one face, "
+                        f"and shows {count} faces"
                     )
                 portraits.append(Face(frame, found[0].box, found[0].score, found[0].points))
             self._portraits[person] = evolve(person, portraits=tuple(portraits))
@@ -101,12 +102,13 @@ class Gate:
         self._present = self._with_misses_filled() if continuous else [{} for _ in self._seen]
         for person in self.unmatched:
             log.warning(
-                f"{person.label} was never matched; if they took part, check with `engage privacy check`"
+                f"{person.label} was never matched; if they took part, "
+                "check with `engage privacy check`"
             )
 
     def _with_misses_filled(self) -> list[dict[int, Box]]:
         """Where each track may be in each frame: a detector misses a head that is turned away."""
-        sightings = defaultdict(dict)
+        sightings: dict[int, dict[int, Box]] = defaultdict(dict)
         for index, tracked in enumerate(self._seen):
             for track, detection in tracked.items():
                 sightings[track][index] = detection.box

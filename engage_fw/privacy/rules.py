@@ -41,7 +41,7 @@ class Rules:
 
 
 def policies() -> list[Policy]:
-    """The machine's policy and the one in ENGAGE_POLICY. Both apply, so neither can lift the other."""
+    """The machine's policy and the one in ENGAGE_POLICY. Both apply, so neither lifts the other."""
     paths = [Path(named)] if (named := os.environ.get("ENGAGE_POLICY")) else []
     try:
         SYSTEM_POLICY.lstat()

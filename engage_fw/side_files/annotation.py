@@ -68,7 +68,8 @@ class SideFiles:
         if self._untraceable and (self._cues is not None or self._messages is not None):
             return _warned(
                 report,
-                "An exclusion is not tied to a name, so no words are quoted and no chat is counted.",
+                "An exclusion is not tied to a name, "
+                "so no words are quoted and no chat is counted.",
             )
         if self._cues is not None:
             report = self._quoted(report, self._cues)
@@ -112,7 +113,8 @@ class SideFiles:
         if outside:
             report = _warned(
                 report,
-                f"Chat messages outside the recording: {outside}. If the chat's clock starts earlier, set --chat-offset.",
+                f"Chat messages outside the recording: {outside}. "
+                "If the chat's clock starts earlier, set --chat-offset.",
             )
         fewest = self._rules.profile.fewest_people
         intervals = (

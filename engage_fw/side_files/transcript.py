@@ -43,7 +43,7 @@ def _blocks(path: Path) -> Iterator[tuple[Span, list[str]]]:
                 f"{path}, line {number + 1}: times go like 00:01:05.320 --> 00:01:07.000"
             )
         body = lines[number + 1 : following]
-        # The line before the next timing is that cue's identifier, if it stands apart or is a number.
+        # The line before the next timing is its identifier, if it stands apart or is a number.
         if following <= len(lines) and body and (body[-1].isdigit() or body[-2:-1] == [""]):
             body.pop()
         paragraphs = "\n".join(body).strip().split("\n\n")
@@ -74,7 +74,7 @@ def read_transcript(path: Path) -> list[Cue]:
     cues: list[Cue] = []
     for (cue, continues), found in zip(lines, prefixes, strict=True):
         name = found and (found[1] or found[2])
-        # Words before a colon are a name unless they plainly are a sentence: losing them is the lesser harm.
+        # Words before a colon are a name unless plainly a sentence: a leak is worse than a loss.
         if (
             found
             and name

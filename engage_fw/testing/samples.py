@@ -51,7 +51,7 @@ def sample_frame(time_s: float = 0, *, yaw: float = 0, pitch: float = 0, roll: f
 def sample_faces(
     time_s: float = 0, *, yaw: float = 0, pitch: float = 0, roll: float = 0
 ) -> list[Face]:
-    """The faces of `sample_frame`, left first, on tracks 1 and 2, with their boxes and five points."""
+    """The faces of `sample_frame`, left first, on tracks 1 and 2, with boxes and five points."""
     frame, turning, faces = (
         sample_frame(time_s, yaw=yaw, pitch=pitch, roll=roll),
         _turning(roll),

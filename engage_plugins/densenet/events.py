@@ -34,8 +34,8 @@ def step_embeddings(network: DenseNet, samples: Array) -> Tensor:
     padded = np.zeros((math.ceil(steps / STRIDE) * STRIDE + 2) * STEP_SAMPLES, np.float32)
     padded[STEP_SAMPLES:][: len(samples)] = samples
     sound = torch.from_numpy(padded).to(device_of(network))
-    batches = sound.unfold(0, WINDOW_STEPS * STEP_SAMPLES, STRIDE * STEP_SAMPLES).split(
-        WINDOWS_AT_ONCE
+    batches = torch.split(
+        sound.unfold(0, WINDOW_STEPS * STEP_SAMPLES, STRIDE * STEP_SAMPLES), WINDOWS_AT_ONCE
     )
     return torch.cat(
         [network.embed(network.log_mel(batch))[:, 1:-1].flatten(0, 1) for batch in batches]

@@ -76,7 +76,7 @@ class DenseNet(nn.Module):
 
     def embed(self, log_mel: Tensor) -> Tensor:
         features: Tensor = self.features(log_mel)
-        return features.relu().mean(2).transpose(1, 2)
+        return features.float().relu().mean(2).transpose(1, 2)
 
     def classify(self, log_mel: Tensor) -> Tensor:
         logits: Tensor = self.events(self.embed(log_mel))

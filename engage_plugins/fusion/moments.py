@@ -34,7 +34,10 @@ class Stretch(NamedTuple):
 
     def moment(self) -> Moment:
         people = "1 person" if self.share.people == 1 else f"{self.share.people} people"
-        reason = f"Engagement {self.share.value:.0%}, against {self.rest.value:.0%} elsewhere, with {people} in view"
+        reason = (
+            f"Engagement {self.share.value:.0%}, against {self.rest.value:.0%} elsewhere, "
+            f"with {people} in view"
+        )
         return Moment(self.span.start_s, self.span.end_s, reason)
 
 

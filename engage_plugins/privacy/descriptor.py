@@ -25,7 +25,7 @@ BLOCKS = (
 
 
 def _parameters(content: bytes) -> Iterator[Tensor]:
-    """Each layer's values, from the input on. The file is pinned by its hash, so its layout is known.
+    """Each layer's values, from the input on. The file's hash pins its layout.
 
     A layer's name is followed by a version, four dimensions and 32-bit floats. dlib writes an
     integer as its length in one byte, and then that many bytes.

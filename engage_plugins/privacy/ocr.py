@@ -52,7 +52,7 @@ class LineReader:
             if len(bgr) >= 8
             else None
         )
-        placed = () if found is None else np.array(found) + (0, band.slices[0].start)
+        placed = () if found is None else np.add(found, (0, band.slices[0].start))
         return [Box(*corners.min(0), *np.ptp(corners, axis=0)) for corners in placed]
 
     def _bright_text(self, frame: Frame, band: Box) -> list[Box]:
@@ -61,7 +61,7 @@ class LineReader:
     def new_lines(
         self, frame: Frame, faces: Sequence[Box], known: Sequence[Line], thorough: bool
     ) -> list[Line]:
-        """Captions are nearly always bright, and those are quick to find. `thorough` finds the rest."""
+        """Most captions are bright, which is quick to find. `thorough` finds the rest."""
         rows = joined(Span(max(0, f.centre[1]), max(0, f.centre[1] + 2.2 * f.h)) for f in faces)
         find, lines = self._any_text if thorough else self._bright_text, []
         for box in (

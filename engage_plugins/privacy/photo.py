@@ -10,19 +10,22 @@ if TYPE_CHECKING:
     from engage_plugins.crops import Array
 
 MAKER = "https://github.com/davisking/dlib-models/raw/master"
-ALIGNER, DESCRIPTOR = (
-    ModelFile(name, f"{MAKER}/{name}.bz2", sha256)
-    for name, sha256 in {
-        "shape_predictor_5_face_landmarks.dat": "c4b1e9804792707d3a405c2c16a80a20269e6675021f64a41d30fffafbc41888",
-        "dlib_face_recognition_resnet_model_v1.dat": "55533b28a95800a551ba546ba62fe69625c7e95a7061c338adffead08719da30",
-    }.items()
+ALIGNER = ModelFile(
+    "shape_predictor_5_face_landmarks.dat",
+    f"{MAKER}/shape_predictor_5_face_landmarks.dat.bz2",
+    "c4b1e9804792707d3a405c2c16a80a20269e6675021f64a41d30fffafbc41888",
+)
+DESCRIPTOR = ModelFile(
+    "dlib_face_recognition_resnet_model_v1.dat",
+    f"{MAKER}/dlib_face_recognition_resnet_model_v1.dat.bz2",
+    "55533b28a95800a551ba546ba62fe69625c7e95a7061c338adffead08719da30",
 )
 SMALLEST_FACE = 40
 MOST_SIDEWAYS, NOSE_HEIGHTS = 0.33, (0.3, 0.75)
 
 
 def is_clear_view(face: Face) -> bool:
-    """Large, whole and near frontal, going by where the nose lies between the eyes and the mouth."""
+    """Large, whole and near frontal, going by where the nose lies between eyes and mouth."""
     frame = face.frame
     x, y, w, h = face.box.xywh
     whole = (
@@ -77,7 +80,7 @@ class PhotoMatcher(Plugin):
             )
             shape = self.aligner(upright, dlib.rectangle(*(2 * edge for edge in START)))
             chips.append(dlib.get_face_chip(upright, shape, CHIP_SIZE, CHIP_PADDING))
-        batches = torch.from_numpy(np.stack(chips)).split(8) if chips else ()
+        batches = torch.split(torch.from_numpy(np.stack(chips)), 8) if chips else ()
         return [row for batch in batches for row in self.descriptor(batch).numpy()]
 
     @hookimpl

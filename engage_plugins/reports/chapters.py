@@ -23,7 +23,8 @@ class Chapters(Plugin):
             for rank, moment in enumerate(moments, 1)
         ]
         cues = [
-            f"{_timestamp(moment.start_s)} --> {_timestamp(moment.end_s)}\n{html.escape(title, quote=False)}\n"
+            f"{_timestamp(moment.start_s)} --> "
+            f"{_timestamp(moment.end_s)}\n{html.escape(title, quote=False)}\n"
             for moment, title in sorted(titled, key=lambda each: each[0].start_s)
         ]
         return {"chapters.vtt": "\n".join(["WEBVTT\n", *cues])}

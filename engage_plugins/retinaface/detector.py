@@ -12,7 +12,7 @@ from engage_plugins.retinaface.network import RetinaFace, decode, priors
 
 SMALLEST_SIDE = 96  # thumbnails are enlarged to this
 BORDER = 16  # lets a face that fills the picture have an outline
-CLOSE_UP_SIDE = 224  # a second look at this size finds faces too large for the first
+CLOSE_UP_SIDE = 160  # a second look at this size finds faces too large for the first
 CLOSE_UP_SHARE = 0.4  # of the picture's shorter side
 OVERLAP = 0.35
 
@@ -32,7 +32,7 @@ def look(network: RetinaFace, pixels: Array, scale: float, threshold: float) -> 
     padded = cv2.copyMakeBorder(resized, BORDER, bottom, BORDER, right, cv2.BORDER_CONSTANT)
     with torch.inference_mode():
         logits, offsets, point_offsets = (
-            out[0].cpu() for out in network(as_batch([padded], network))
+            out[0].float().cpu() for out in network(as_batch([padded], network))
         )
     scores = logits.sigmoid()
     kept = scores >= threshold
@@ -70,7 +70,7 @@ def find_faces(network: RetinaFace, pixels: Array, longest_side: int, threshold:
     shorter, longer = sorted(pixels.shape[:2])
     scale = min(max(1, SMALLEST_SIDE / shorter), longest_side / longer)
     found = look(network, pixels, scale, threshold)
-    if shorter * scale > 1.5 * CLOSE_UP_SIDE:
+    if shorter * scale > 1.6 * CLOSE_UP_SIDE:
         close = look(network, pixels, CLOSE_UP_SIDE / shorter, threshold)
         large = close.boxes[:, 2:].max(1) > CLOSE_UP_SHARE * shorter
         found = Found(*(np.concatenate([a, b[large]]) for a, b in zip(found, close, strict=True)))

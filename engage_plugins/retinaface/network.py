@@ -116,7 +116,7 @@ _RENAMED = {
 
 
 def fitting(state: Mapping[str, Tensor]) -> tuple[RetinaFace, dict[str, Tensor]]:
-    """The network for some weights, ours or biubug6/Pytorch_Retinaface's, and those in our names."""
+    """The network for our weights or biubug6/Pytorch_Retinaface's, and those in our names."""
 
     def rename(key: str) -> str:
         key = key.removeprefix("module.")

@@ -1,4 +1,4 @@
-"""How a face's place looks. Colours and surroundings only: no template that could identify anyone."""
+"""How a face's place looks: colours and surroundings, and no template that identifies anyone."""
 
 import cv2
 import numpy as np
@@ -25,7 +25,7 @@ def _thumbnail(frame: Frame, box: Box, side: int) -> Array:
 def _colours(frame: Frame, box: Box) -> Array:
     """Quantiles of lightness and, weighing more, of hue."""
     lab = cv2.cvtColor(_thumbnail(frame, box, 16), cv2.COLOR_RGB2LAB).reshape(-1, 3)
-    return np.sort(lab, axis=0)[12::25] * np.array([1.0, 4.0, 4.0])
+    return np.multiply(np.sort(lab, axis=0)[12::25], [1.0, 4.0, 4.0])
 
 
 def _place(box: Box) -> Box:

@@ -1,4 +1,4 @@
-"""Tracks across frames that lie seconds apart. In doubt a track ends: it must never change person."""
+"""Tracks across frames seconds apart. In doubt a track ends: it must never change person."""
 
 import itertools
 from collections import Counter
@@ -30,7 +30,7 @@ class Track:
         lasting = [caption for caption in self.captions if caption.is_in(frame)]
         for caption in lasting:
             caption.is_overlay = True
-        # A caption seen only once counts too, if it is the only text there and new text replaced it.
+        # A caption seen only once counts too, if it was the only text and new text replaced it.
         replaced = (
             len(self.captions) == 1
             and not lasting
@@ -63,11 +63,11 @@ class Tracks:
             track.misses += 1
         numbers = []
         for look in looks:
-            track = links.get(look)
-            if track is None:
+            if look not in links:
                 anchor = frame.captured_s, look.box, pattern(frame, look.box)
-                track = Track(next(self._numbers), look, anchor)
-                self._open.append(track)
+                links[look] = Track(next(self._numbers), look, anchor)
+                self._open.append(links[look])
+            track = links[look]
             track.look, track.misses = look, 0
             track.captions = track.captions or captions_below(frame, look.box)
             self._compare(track, frame)
