@@ -108,7 +108,11 @@ def _files(value: Any, **_: Any) -> dict[str, bytes]:
     for name, content in _instance(Mapping)(value).items():
         if PureWindowsPath(name).name != name or name.startswith(".") or not name:
             raise PluginError(f"{name!r} is not a plain file name")
-        files[name] = content.encode() if isinstance(content, str) else _instance(bytes)(content)
+        files[name] = (
+            content.encode(errors="replace")
+            if isinstance(content, str)
+            else _instance(bytes)(content)
+        )
     return files
 
 

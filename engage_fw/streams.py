@@ -1,4 +1,4 @@
-"""A recording piece by piece, under the privacy rules, for commands that need more than a report."""
+"""A recording piece by piece, under the privacy rules, for plugins' own commands."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path

@@ -1,6 +1,7 @@
 """From what users write, in TOML or on the command line, to checked attrs records."""
 
 import math
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args, get_origin
@@ -37,11 +38,11 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         return dict(located(tomli.loads(read_text(path)), path.absolute().parent))
     except tomli.TOMLDecodeError as error:
-        hint = (
-            "; put Windows paths in single quotes"
-            if "\\" in str(error) or "hex" in str(error)
-            else ""
-        )
+        sign, hint = error.doc[error.pos : error.pos + 1], ""
+        if not sign.isascii():  # a curly quote or an unbreakable space, as word processors make
+            hint = f"; retype the {unicodedata.name(sign, 'sign').lower()} there"
+        elif "\\" in error.msg or "hex" in error.msg:
+            hint = "; put Windows paths in single quotes"
         raise ConfigError(f"{path} is not valid TOML: {error}{hint}") from error
 
 

@@ -16,6 +16,7 @@ from engage_fw.text_files import read_text
 LARGEST_FILE = 1_000_000_000
 DELIMITERS = ",\t;|"
 HEADER_WITHIN = 50  # lines
+GROUPED = re.compile(r"-?\d{1,3}([.,'\s])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+")  # like 1,234.5 or 1 234,5
 MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
 
 
@@ -35,7 +36,9 @@ class Line:
         text = self.cells.get(column, "").replace("\u2212", "-")
         if text.casefold() in MISSING:
             return None
-        if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text) and not any(
+        if grouped := GROUPED.fullmatch(text):
+            text = text.replace(grouped[1], "")
+        elif re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text) and not any(
             re.fullmatch(r"-?(\d+,(\d\d?|\d{4,})|0,\d+)", cell) for cell in self.cells.values()
         ):
             raise ConfigError(

@@ -62,7 +62,7 @@ def test_a_second_run_does_only_what_changed(batch, tmp_path):
     def analysed(*more):
         return int(batch("--opt-out", "consent.toml", *more).split()[0])
 
-    Path("consent.toml").write_text("")
+    Path("consent.toml").write_text("version = 1")
     assert [analysed(), analysed()] == [3, 0]
     toy_world.record(tmp_path / "in/slow.mp4", 25)
     Path("out/week 2/slow-mkv/report.html").unlink()

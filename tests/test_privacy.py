@@ -152,7 +152,7 @@ def test_times_limit_an_exclusion(run, handed):
         ('[[person]]\nname = "Ben"', {"Ben"}),
         ("[[person]]\nregion = [0, 0, 0.15, 1]", {"Ana"}),
         ('[[person]]\nname = "Cy"\n[[person]]\nregion = "0,0,0.15,1"', {"Ana", "Cy"}),
-        ("", set()),
+        ("version = 1", set()),
     ],
 )
 def test_opt_in_analyses_only_those_listed(run, handed, listed, expected):
@@ -270,6 +270,8 @@ def test_a_photo_must_show_one_face(run, handed, install, people, message):
         ("[[person]]\nregion = [0.5, 0, 0.9, 1]", "past the frame"),
         ('[[person]]\nname = "A"\ntimes = ["5:00-2:00"]', "times go like"),
         ('[[person]]\nname = "A"\ntimes = []', "times is empty"),
+        ("", "is empty"),
+        ("[[person]]\nname = \u201cA\u201d", "retype the left double quotation mark"),
         ("version = 2", "reads version 1"),
     ],
 )
@@ -363,7 +365,7 @@ def test_a_policy_can_be_tightened_but_not_loosened(run, handed, monkeypatch, en
         privacy_profile="standard",
         yawn=None,
         exclude_name="Cy",
-        opt_out=consent("", "empty.toml"),
+        opt_out=consent("version = 1", "empty.toml"),
     )
     assert (report.privacy.profile, handed["pixels"]) == (
         "no-emotion",

@@ -90,6 +90,11 @@ def test_each_person_can_opt_out(score, data, with_dlib_models, name, method):
     assert figures["face_recall"] >= 0.95
 
 
+def test_a_similar_name_is_somebody_elses(score):
+    report, figures = score(**FACES_ONLY, exclude_name="Ben Carver", frames_per_minute=2)
+    assert (report.privacy.people_unmatched, figures["face_recall"]) == (1, 1)
+
+
 def test_opting_in_by_photo_and_by_name(score, data, with_dlib_models):
     photo = (data / "data/meeting/opt_out.jpg").as_posix()
     Path("in.toml").write_text(

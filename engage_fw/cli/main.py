@@ -1,5 +1,6 @@
 """The entry point, and the commands that plugins add."""
 
+import io
 import sys
 from importlib.metadata import EntryPoint, entry_points, version
 from typing import Annotated
@@ -82,6 +83,10 @@ def _add_command(app: typer.Typer, entry: EntryPoint, invoked: bool) -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(
+            errors="replace"
+        )  # a file's name may not fit the terminal's encoding
     app = built_in_app()
     taken = set(typer.main.get_group(app).commands)
     for entry in entry_points(group="engage.command"):

@@ -17,7 +17,7 @@ FORMAT_VERSION = 1
 
 @frozen
 class _File:
-    version: int = FORMAT_VERSION
+    version: int | None = None
     person: tuple[Any, ...] = ()
 
 
@@ -59,7 +59,11 @@ def _parse_times(text: str, where: str) -> Span:
 
 def read_consent(path: Path) -> tuple[Person, ...]:
     file = read_settings(_File, path)
-    if file.version != FORMAT_VERSION:
+    if file.version is None and not file.person:  # as a failed export leaves it
+        raise ConfigError(
+            f"{path} is empty; to list nobody, write `version = {FORMAT_VERSION}` in it"
+        )
+    if file.version not in (None, FORMAT_VERSION):
         raise ConfigError(
             f"{path} has version {file.version}; this engage reads version {FORMAT_VERSION}"
         )

@@ -31,8 +31,8 @@ def _without_asides(text: str) -> str:
     return re.sub(ASIDE, " ", _plain(text)).strip() or _plain(text)
 
 
-def is_name(caption: str, name: str) -> bool | None:
-    """None where it might be: a part of the name, or a letter or two off."""
+def is_name(caption: str, name: str, spelling_is_sure: bool = False) -> bool | None:
+    """None where it might be: a part of the name or, unless the spelling is sure, a near miss."""
     wanted, shown = _words(_without_asides(name)), _without_asides(caption)
     joined, seen = "".join(wanted), _words(shown)
     readings = [seen, *map(_words, re.split(SEPARATOR, shown))]
@@ -44,6 +44,9 @@ def is_name(caption: str, name: str) -> bool | None:
         set(seen) <= set(wanted) or set(wanted) <= set(_words(_plain(caption))),
         len(joined) >= 6 and joined in everything,
         len(everything) >= 3 and everything in joined,
-        any(SequenceMatcher(None, "".join(words), joined).ratio() >= SIMILAR for words in readings),
+        not spelling_is_sure
+        and any(
+            SequenceMatcher(None, "".join(words), joined).ratio() >= SIMILAR for words in readings
+        ),
     )
     return None if any(doubts) else False

@@ -10,7 +10,7 @@ from engage_fw import Box, Frame, Span, joined
 from engage_plugins.crops import Array
 from engage_plugins.tracking.captions import bright_lines, same_ink
 
-LEAST_SCORE = 0.8
+LEAST_SCORE, SURE_SCORE = 0.8, 0.98
 UNCHANGED = 0.93  # strict, since one changed letter can make another name
 
 
@@ -23,6 +23,7 @@ def _edges(frame: Frame, box: Box) -> Array:
 class Line:
     box: Box
     text: str
+    is_sure: bool
     edges: Array
     frame_shape: tuple[int, ...]
 
@@ -77,5 +78,13 @@ class LineReader:
                     and read.scores[0] >= LEAST_SCORE
                     and sum(map(str.isalpha, read.txts[0])) >= 2
                 ):
-                    lines.append(Line(box, read.txts[0], _edges(frame, box), frame.pixels.shape))
+                    lines.append(
+                        Line(
+                            box,
+                            read.txts[0],
+                            read.scores[0] >= SURE_SCORE,
+                            _edges(frame, box),
+                            frame.pixels.shape,
+                        )
+                    )
         return lines

@@ -11,7 +11,7 @@ from engage_plugins.privacy.tiles import captions_of
 if TYPE_CHECKING:
     from engage_plugins.privacy.ocr import Line
 
-Texts = frozenset[str]  # the lines in one tile at one time
+Texts = frozenset[tuple[str, bool]]  # one tile's lines at one time, and whether each is sure
 
 
 class TileNameMatcher(Plugin):
@@ -60,7 +60,7 @@ class TileNameMatcher(Plugin):
             face.track: [self.lines[n] for n in captions_of(face.box, boxes)] for face in faces
         }
         texts = {
-            track: frozenset(line.text for line in lines)
+            track: frozenset((line.text, line.is_sure) for line in lines)
             for track, lines in self.own_lines.items()
             if lines
         }
@@ -72,11 +72,11 @@ class TileNameMatcher(Plugin):
     @hookimpl
     def match_person(self, person: Person) -> dict[int, bool]:
         answers = {
-            texts: {is_name(text, person.name or "") for text in texts}
+            texts: {is_name(text, person.name or "", sure) for text, sure in texts}
             for each in self.readings.values()
             for texts in each
         }
-        # A similar name may be a misreading, unless it was on screen together with the exact one.
+        # A doubtful name is somebody else's if it was on screen together with the exact one.
         others = {
             texts
             for screen in self.screens
