@@ -17,8 +17,8 @@ from engage_plugins.landmarks.upright import SIZE, START, upright_face, upright_
 from engage_plugins.retinaface.detector import find_faces
 from engage_plugins.retinaface.plugin import RetinaFaceDetector
 
-FACES_BY_SOURCE = {"fer": 9000, "wider": 3000, "cfp": 4000, "utkface": 3000, "lfw": 2000}
-EXAMPLES = 70_000
+FACES_BY_SOURCE = {"fer": 6500, "wider": 3000, "cfp": 3000, "utkface": 2000, "lfw": 1000}
+EXAMPLES = 60_000
 DROPPED_JAW_SHARE = 0.3
 
 
@@ -30,11 +30,11 @@ def _redetected(work: Path) -> Iterator[Sample]:
     detector = RetinaFaceDetector()
     detector.load()
     for source, count in FACES_BY_SOURCE.items():
-        faces = [
+        meshed = [
             f for f in face_data.faces_with_mesh(work, source) if not np.isnan(f["landmarks"]).any()
         ]
-        # Wide-open mouths are what yawns are told by, and they are rare: all of FER+'s are kept.
-        for face in (sorted(faces, key=_opening, reverse=True) if source == "fer" else faces)[
+        # Wide-open mouths are what yawns are told by, and they are rare: FER+'s widest are taken.
+        for face in (sorted(meshed, key=_opening, reverse=True) if source == "fer" else meshed)[
             :count
         ]:
             found = find_faces(detector.network, face["rgb"], 160, 0.5)
@@ -46,6 +46,10 @@ def _redetected(work: Path) -> Iterator[Sample]:
                     "box": found.boxes[nearest],
                     "points": found.points[nearest],
                 }
+
+
+def faces(work: Path) -> list[Sample]:
+    return packs.cached(work / "faces-redetected.npz", lambda: _redetected(work))
 
 
 def _jaw_dropped(rng: Rng, face: Sample, rgb: Array) -> tuple[Sample, Array]:
@@ -71,7 +75,7 @@ def _jaw_dropped(rng: Rng, face: Sample, rgb: Array) -> tuple[Sample, Array]:
     return {**stretched, "box": face["box"] + (0, 0, 0, drop * rng.uniform(0.6, 1))}, rgb
 
 
-def _example(rng: Rng, face: Sample) -> tuple[Array, Array]:
+def example(rng: Rng, face: Sample) -> tuple[Array, Array]:
     rgb = packs.decoded(face["content"])
     if _opening(face) > 0.06 and rng.random() < DROPPED_JAW_SHARE:
         face, rgb = _jaw_dropped(rng, face, rgb)
@@ -88,17 +92,17 @@ def _example(rng: Rng, face: Sample) -> tuple[Array, Array]:
 
 def main() -> None:
     args = arguments(__doc__)
-    faces = packs.cached(args.work / "faces-redetected.npz", lambda: _redetected(args.work))
+    samples = faces(args.work)
     rng = np.random.default_rng(args.seed)
-    weights = np.array([1 + 12 * _opening(face) for face in faces])
+    weights = np.array([1 + 12 * _opening(face) for face in samples])
     pictures, shapes = [], []
-    for index in rng.choice(len(faces), EXAMPLES, p=weights / weights.sum()):
-        grey, landmarks = _example(rng, faces[index])
+    for index in rng.choice(len(samples), EXAMPLES, p=weights / weights.sum()):
+        grey, landmarks = example(rng, samples[index])
         parts = [dlib.point(*point) for point in landmarks.round().astype(int).tolist()]
         pictures.append(grey)
         shapes.append([dlib.full_object_detection(dlib.rectangle(*START), parts)])
     options = dlib.shape_predictor_training_options()
-    options.cascade_depth, options.num_trees_per_cascade_level, options.tree_depth = 11, 90, 4
+    options.cascade_depth, options.num_trees_per_cascade_level, options.tree_depth = 10, 88, 4
     options.nu, options.oversampling_amount, options.num_test_splits = 0.2, 1, 60
     options.feature_pool_size, options.lambda_param = 600, 0.15
     options.random_seed, options.num_threads = str(args.seed), os.cpu_count() or 1

@@ -8,10 +8,11 @@ from engage_fw import ConfigError, Face, Plugin, hookimpl, option
 from engage_plugins.weights import locate
 
 WEIGHTS = Path(__file__).with_name("weights.dat")
+LIP_WEIGHTS = Path(__file__).with_name("weights.safetensors")
 
 
 class DlibLandmarks(Plugin):
-    """68 landmarks, by a compact dlib shape predictor."""
+    """68 landmarks, by a compact dlib shape predictor and a tiny network for the lips."""
 
     infers = ()
 
@@ -27,27 +28,32 @@ class DlibLandmarks(Plugin):
     def load(self) -> None:
         import dlib
 
+        from engage_plugins.inference import read_weights, ready
+        from engage_plugins.landmarks.lips import LipNet
+
         path = locate(self.options.weights, WEIGHTS)
         try:
             self.predictor = dlib.shape_predictor(str(path))
         except RuntimeError as error:
             raise ConfigError(f"{path} is not a dlib shape predictor") from error
+        self.lips = None
+        if not self.options.weights:
+            self.lips = ready(LipNet(), read_weights(LIP_WEIGHTS), self.context.device)
 
     @hookimpl
     def find_landmarks(self, faces: Sequence[Face]) -> list[Any]:
         import cv2
         import dlib
+        import numpy as np
 
         from engage_plugins.crops import moved
+        from engage_plugins.landmarks.lips import refine
         from engage_plugins.landmarks.upright import START, upright_face, upright_transform
 
-        results = []
-        for face in faces:
-            transform = upright_transform(face.box.xywh, face.points)
-            shape = self.predictor(
-                upright_face(face.frame.pixels, transform), dlib.rectangle(*START)
-            )
-            results.append(
-                moved([(p.x, p.y) for p in shape.parts()], cv2.invertAffineTransform(transform))
-            )
-        return results
+        transforms = [upright_transform(face.box.xywh, face.points) for face in faces]
+        uprights = [upright_face(f.frame.pixels, t) for f, t in zip(faces, transforms, strict=True)]
+        found = (self.predictor(upright, dlib.rectangle(*START)) for upright in uprights)
+        shapes = [np.array([(p.x, p.y) for p in shape.parts()], float) for shape in found]
+        if self.lips:
+            refine(self.lips, uprights, shapes)
+        return list(map(moved, shapes, map(cv2.invertAffineTransform, transforms)))

@@ -1,0 +1,1 @@
+"""Conversation and gaze analysis, after the MAGiC framework."""

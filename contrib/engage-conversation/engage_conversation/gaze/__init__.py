@@ -1,0 +1,1 @@
+"""Gaze in a pair who wear eye-tracking glasses."""
