@@ -34,6 +34,7 @@ class Bus:
         self._manager = pluggy.PluginManager("engage")
         self._manager.add_hookspecs(hookspecs)
         self._plugins: dict[tuple[str, type], Plugin] = {}
+        self._hooks: dict[int, dict[str, pluggy.HookImpl]] = {}
         self._loaded: set[int] = set()
         self._emitting = threading.RLock()
         for pick in picks:
@@ -48,19 +49,21 @@ class Bus:
         return self._plugins[pick.name, pick.kind]
 
     def _implementations(self, pick: Pick) -> dict[str, pluggy.HookImpl]:
-        plugin = self._plugin(pick)
-        callers = self._manager.get_hookcallers(plugin) or []
-        return {
-            c.name: impl for c in callers for impl in c.get_hookimpls() if impl.plugin is plugin
-        }
+        return self._hooks[id(self._plugin(pick))]
 
     def _register(self, pick: Pick) -> None:
         """Register a plugin, and turn each mistake that pluggy would keep quiet into an error."""
+        plugin = self._plugin(pick)
         try:
-            self._manager.register(self._plugin(pick), str(pick))
+            self._manager.register(plugin, str(pick))
         except pluggy.PluginValidationError as error:
             raise PluginError(f"{pick}: {' '.join(str(error).split())}") from error
-        implementations = self._implementations(pick)
+        implementations = self._hooks[id(plugin)] = {
+            caller.name: implementation
+            for caller in self._manager.get_hookcallers(plugin) or []
+            for implementation in caller.get_hookimpls()
+            if implementation.plugin is plugin
+        }
         for hook, implementation in implementations.items():
             if hook not in HOOKS:
                 raise PluginError(f"{pick}: {unknown('hook', hook, HOOKS)}")

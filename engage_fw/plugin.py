@@ -23,6 +23,7 @@ class Context:
     frames_per_minute: float = FRAMES_PER_MINUTE
     interval_s: float = 60
     per_face: bool = False
+    stages: Collection[str] = ()  # those that are on
 
 
 def option(default: Any, doc: str, low: float | None = None, high: float | None = None) -> Any:

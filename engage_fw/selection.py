@@ -89,7 +89,8 @@ def context_for(settings: Settings, picks: Sequence[Pick]) -> Context:
             raise ConfigError(
                 f"{pick} needs at least {pick.kind.frames_per_minute:g} frames per minute"
             )
-    return Context(settings.device, rate, settings.interval, settings.per_face)
+    stages = frozenset(pick.stage for pick in picks)
+    return Context(settings.device, rate, settings.interval, settings.per_face, stages)
 
 
 def _matchers(picks: list[Pick], settings: Settings, rules: Rules, catalog: Catalog) -> list[str]:

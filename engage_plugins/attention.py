@@ -47,7 +47,7 @@ class UsualPose(Plugin):
     @frozen
     class Options:
         sideways: float = option(30, "Degrees of yaw beyond which a head looks away.", 0, 180)
-        down: float = option(19, "Degrees of pitch, downwards.", 0, 180)
+        down: float = option(14, "Degrees of pitch, downwards.", 0, 180)
         up: float = option(25, "Degrees of pitch, upwards.", 0, 180)
         adapt: bool = option(
             True, "Measure from the person's usual pose, not from the camera's axis."

@@ -33,7 +33,9 @@ class LipDistance(Plugin):
         return [self._yawns(face) for face in faces]
 
     def _yawns(self, face: Face) -> bool | None:
-        if face.landmarks is None:
+        # Landmarks are placed on a mask too; the emotion stage can tell that there is no mouth.
+        is_unreadable = "emotion" in self.context.stages and face.expression is None
+        if face.landmarks is None or is_unreadable:
             return None
         distance = math.dist(face.landmarks[UPPER_LIP].mean(0), face.landmarks[LOWER_LIP].mean(0))
         is_round = distance > LEAST_ROUNDNESS * math.dist(*face.landmarks[CORNERS])

@@ -17,6 +17,9 @@ from engage_fw import (
     Box,
     Clip,
     ConfigError,
+    Context,
+    Expression,
+    Face,
     Frame,
     analyze,
     load_plugin,
@@ -28,6 +31,7 @@ from engage_fw.drawing import pose_axes
 from engage_fw.records import HeadPose
 from engage_fw.testing import Contract, sample_clip, sample_faces, sample_frame, write_recording
 from engage_plugins.hopenet.network import BINS, Hopenet
+from engage_plugins.yawn import LOWER_LIP, LipDistance
 
 BUILT_INS = [
     (stage, name)
@@ -138,6 +142,19 @@ def test_a_face_too_small_turned_or_covered_gets_no_emotion():
         len(expression.action_units),
     ) == ("happiness", True, 12)
     assert others == [None] * 3
+
+
+def test_a_yawn_is_a_round_open_mouth_on_a_readable_face():
+    def face(opening, width=30, **units):
+        points = np.zeros((68, 2))
+        points[LOWER_LIP, 1], points[54, 0] = opening, width
+        expression = Expression("neutral", units)
+        return Face(sample_frame(), Box(0, 0, 80, 100), landmarks=points, expression=expression)
+
+    faces = face(20), face(8), face(15, 45), face(20, AU12=0.95), face(20, AU05=0.99)
+    plugin = LipDistance(context=Context(stages={"emotion"}))
+    assert plugin.detect_yawns(faces) == [True, False, False, False, False]
+    assert plugin.detect_yawns([evolve(face(20), expression=None)]) == [None]
 
 
 @pytest.mark.parametrize("gain", [1, 0.01])

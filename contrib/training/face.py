@@ -52,7 +52,6 @@ def starting_network(work: Path) -> RetinaFace:
         for start, place in places.items()
         if key.startswith(start)
     }
-    renamed["0.0.0.weight"] = renamed["0.0.0.weight"].flip(1)  # the network takes BGR
     network.stages.load_state_dict({key: renamed[key] for key in network.stages.state_dict()})
     for layer in list(network.stages[0].children())[:FIXED_LAYERS]:
         layer.requires_grad_(False)

@@ -12,12 +12,13 @@ from concurrent.futures.process import BrokenProcessPool
 from engage_fw.batch.job import Job, Outcome, perform
 from engage_fw.errors import ConfigError, EngageError
 from engage_fw.logs import log
+from engage_fw.tuning import share_cores, tune_memory
 
 CONNECT_TIMEOUT_S = 15
 
 
-def _become_worker(threads: int) -> None:
-    os.environ.setdefault("OMP_NUM_THREADS", str(threads))
+def _become_worker() -> None:
+    tune_memory()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
     logging.disable()  # warnings are in the report
 
@@ -32,13 +33,14 @@ def _become_worker(threads: int) -> None:
 def on_processes(jobs: Sequence[Job], count: int) -> Generator[Outcome, None, None]:
     # A pool of its own for each worker, because one death breaks a whole pool.
     pools: dict[int, ProcessPoolExecutor] = {}
-    spawning, threads = multiprocessing.get_context("spawn"), max(1, (os.cpu_count() or 1) // count)
+    spawning = multiprocessing.get_context("spawn")
+    share_cores(2 * count)  # through the environment, which the workers inherit
     others = set(multiprocessing.active_children())
 
     def attempt(job: Job) -> Outcome:
         slot = threading.get_ident()
         if slot not in pools:
-            pools[slot] = ProcessPoolExecutor(1, spawning, _become_worker, (threads,))
+            pools[slot] = ProcessPoolExecutor(1, spawning, _become_worker)
         try:
             return pools[slot].submit(perform, job).result()
         except BrokenProcessPool:

@@ -1,6 +1,5 @@
 """`engage analyze`."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,6 +8,7 @@ import typer
 from engage_fw.cli.options import FLAGS, command
 from engage_fw.records import clock
 from engage_fw.report import Report
+from engage_fw.tuning import share_cores
 
 if TYPE_CHECKING:
     from engage_fw.settings import Settings
@@ -41,9 +41,7 @@ def summary(report: Report, output: Path) -> list[str]:
 
 
 def run_and_summarize(recording: Path, output: Path, settings: "Settings") -> None:
-    # Picture and sound run side by side, and thread pools that each take every core fight.
-    for variable in "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM":
-        os.environ.setdefault(variable, str(max(1, (os.cpu_count() or 1) // 2)))
+    share_cores(2)  # picture and sound run side by side
     from engage_fw.cli.terminal import printable, showing_progress
     from engage_fw.logs import log
     from engage_fw.pipeline import Run

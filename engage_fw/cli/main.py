@@ -10,6 +10,7 @@ import typer
 from engage_fw.cli import analyze, authoring, batch, demo, exports, faces, plugins, privacy
 from engage_fw.cli.options import command
 from engage_fw.errors import PluginError
+from engage_fw.tuning import tune_memory
 
 
 def _print_version(wanted: bool) -> None:
@@ -83,6 +84,7 @@ def _add_command(app: typer.Typer, entry: EntryPoint, invoked: bool) -> None:
 
 
 def main() -> None:
+    tune_memory()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(
             errors="replace"

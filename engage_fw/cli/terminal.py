@@ -68,7 +68,7 @@ def configure_logging(as_json: bool, debug: bool) -> None:
 @contextmanager
 def reporting_errors(as_json: bool, debug: bool) -> Iterator[None]:
     configure_logging(as_json, debug)
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a kill unwinds as Ctrl-C does
     try:
         yield
     except EngageError as error:

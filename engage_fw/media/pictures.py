@@ -26,7 +26,7 @@ def read_picture(path: Path, time_s: float = 0) -> Frame:
             upright = ImageOps.exif_transpose(picture)
             if upright.mode.startswith("I;16"):  # Pillow would clip these, not scale them
                 upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
-            return Frame(time_s, np.array(upright.convert("RGB")))
+            return Frame(time_s, np.array(upright.convert("RGBA").convert("RGB")))
     except Image.DecompressionBombError as error:
         raise too_large from error
     except (OSError, ValueError, SyntaxError) as error:

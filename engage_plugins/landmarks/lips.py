@@ -1,4 +1,4 @@
-"""A tiny network that places the lips again. Trees alone pull a gaping mouth towards a usual one."""
+"""A tiny network that places the lips again: trees pull a gaping mouth towards a usual one."""
 
 from collections.abc import Sequence
 

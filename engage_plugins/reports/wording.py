@@ -60,7 +60,7 @@ def table_row(interval: Interval) -> dict[str, str | None]:
     expressions = sorted((interval.emotions or {}).items(), key=lambda item: -item[1])
     return {
         "Engaged": shown(interval.engagement, ".0%"),
-        "Likely range": f"{low}\u2013{high}" if low and high else None,
+        "Likely range": f"{low[:-1]}\u2013{high}" if low and high else None,
         "People": shown(interval.participants, ".1f"),
         "Looking away": shown(interval.looking_away, ".1f"),
         "Yawning": shown(interval.yawning, ".1f"),

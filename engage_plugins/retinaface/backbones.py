@@ -9,8 +9,8 @@ from torch import Tensor, nn
 class Backbone(NamedTuple):
     stages: list[nn.Sequential]
     widths: tuple[int, int, int]
-    bgr_mean: tuple[float, float, float]
-    bgr_deviation: tuple[float, float, float]
+    mean: tuple[float, float, float]  # of red, green and blue
+    deviation: tuple[float, float, float]
 
 
 def conv(
@@ -37,7 +37,7 @@ def mobilenet_v1() -> Backbone:
         nn.Sequential(*_separable([64] + [128] * 6, [2] + [1] * 5)),
         nn.Sequential(*_separable([128, 256, 256], [2, 1])),
     ]
-    return Backbone(stages, (64, 128, 256), (104, 117, 123), (1, 1, 1))
+    return Backbone(stages, (64, 128, 256), (123, 117, 104), (1, 1, 1))
 
 
 class Bottleneck(nn.Module):
@@ -78,4 +78,4 @@ def mobilenet_v4() -> Backbone:
             Bottleneck(128, 512, 128, (0, 5)),
         ),
     ]
-    return Backbone(stages, (64, 96, 128), (103.53, 116.28, 123.675), (57.375, 57.12, 58.395))
+    return Backbone(stages, (64, 96, 128), (123.675, 116.28, 103.53), (58.395, 57.12, 57.375))

@@ -27,7 +27,8 @@ def look(network: RetinaFace, pixels: Array, scale: float, threshold: float) -> 
     """Every prior above the threshold at one scale, in the picture's own pixels."""
     size = np.maximum(np.round(np.array(pixels.shape[1::-1]) * scale), 1).astype(int)
     method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
-    resized = cv2.resize(pixels, size.tolist(), interpolation=method)
+    step = max(1, int(0.5 / scale))  # averaging every pixel of a large frame is slow, and no better
+    resized = cv2.resize(pixels[::step, ::step], size.tolist(), interpolation=method)
     right, bottom = (BORDER + -size % 32).tolist()
     padded = cv2.copyMakeBorder(resized, BORDER, bottom, BORDER, right, cv2.BORDER_CONSTANT)
     with torch.inference_mode():

@@ -13,6 +13,7 @@ from engage_plugins.retinaface.backbones import Backbone, conv, mobilenet_v1, mo
 PRIOR_SIZES = {8: (16, 32), 16: (64, 128), 32: (256, 512)}  # by stride
 CENTRE_VARIANCE, SIZE_VARIANCE = 0.1, 0.2
 PYRAMID_WIDTH = 64
+FIRST_KERNEL = "stages.0.0.0.weight"
 
 
 class Context(nn.Module):
@@ -39,8 +40,8 @@ class RetinaFace(nn.Module):
 
     def __init__(self, backbone: Backbone) -> None:
         super().__init__()
-        for name, values in ("mean", backbone.bgr_mean), ("deviation", backbone.bgr_deviation):
-            self.register_buffer(name, torch.tensor(values).view(3, 1, 1), persistent=False)
+        for name, values in ("mean", backbone.mean), ("deviation", backbone.deviation):
+            self.register_buffer(name, torch.tensor(values).float(), persistent=False)
         self.stages = nn.ModuleList(backbone.stages)
         self.laterals = nn.ModuleList(conv(width, PYRAMID_WIDTH, 1) for width in backbone.widths)
         self.merges = nn.ModuleList(conv(PYRAMID_WIDTH, PYRAMID_WIDTH, 3) for _ in range(2))
@@ -52,7 +53,11 @@ class RetinaFace(nn.Module):
 
     def features(self, rgb: Tensor) -> list[Tensor]:
         """A map for each stride."""
-        features, backbone = (rgb.flip(1) - self.mean) / self.deviation, []
+        # Row by row, because torch is slow to broadcast over just three channels.
+        rows, width = rgb.permute(0, 2, 3, 1).flatten(2), rgb.shape[3]
+        rows = (rows - self.mean.repeat(width)).div_(self.deviation.repeat(width))
+        features = rows.view(len(rgb), -1, width, 3).permute(0, 3, 1, 2)
+        backbone = []
         for stage in self.stages:
             features = stage(features)
             backbone.append(features)
@@ -125,7 +130,9 @@ def fitting(state: Mapping[str, Tensor]) -> tuple[RetinaFace, dict[str, Tensor]]
         )
         return re.sub("|".join(map(re.escape, _RENAMED)), lambda m: _RENAMED[m[0]], key)
 
-    is_ours = any("pw_exp" in key for key in state)
-    return RetinaFace(mobilenet_v4() if is_ours else mobilenet_v1()), {
-        rename(key): tensor for key, tensor in state.items()
-    }
+    if any("pw_exp" in key for key in state):
+        return RetinaFace(mobilenet_v4()), dict(state)
+    renamed = {rename(key): tensor for key, tensor in state.items()}
+    if FIRST_KERNEL in renamed:
+        renamed[FIRST_KERNEL] = renamed[FIRST_KERNEL].flip(1)  # it was trained on BGR
+    return RetinaFace(mobilenet_v1()), renamed
