@@ -15,14 +15,15 @@ from engage_fw.records import SAMPLE_RATE, Span
 
 DURATION_S, FRAMES_PER_SECOND = 240, 1
 TILE_WIDTH, TILE_HEIGHT, COLUMNS, ROWS = 320, 180, 3, 2
-HEAD_RADII = np.array([46, 66])
-SLIDES, APPLAUSE = Span(150, 180), (Span(52, 58), Span(222, 232))
-# When each guest turns away. The last tile is a profile photo.
+HEAD_RADII = (46, 66)
+TURN_STEPS = 3
+SLIDES, APPLAUSE = Span(120, 180), (Span(52, 58), Span(222, 232))
+# When each guest looks down. The tile after theirs is a profile photo.
 DISTRACTED: tuple[list[Span], ...] = (
-    [Span(85, 135)],
-    [Span(20, 30), Span(90, 130)],
-    [Span(80, 125)],
-    [Span(95, 140), Span(195, 205)],
+    [Span(65, 110)],
+    [Span(20, 30), Span(70, 110)],
+    [Span(70, 105)],
+    [Span(75, 115), Span(195, 205)],
     [],
 )
 
@@ -59,13 +60,13 @@ def portraits() -> tuple[Pixels, Pixels]:
 def turned(tile: Pixels, yaw: float, pitch: float = 0) -> Pixels:
     """The head as if painted on a ball, and the ball turned left and up."""
     rows, columns = np.indices(tile.shape[:2], np.float32)
-    across, down = (
-        (columns - TILE_WIDTH / 2) / HEAD_RADII[0],
-        (rows - TILE_HEIGHT / 2) / HEAD_RADII[1],
-    )
-    depth = np.sqrt((1 - across**2 - down**4).clip(0))
-    columns += (np.sin(np.radians(yaw)) * HEAD_RADII[0] * depth).astype(np.float32)
-    rows += (np.sin(np.radians(pitch)) * HEAD_RADII[0] * depth).astype(np.float32)
+    for _ in range(TURN_STEPS):  # in small steps, so that the picture does not fold over
+        across = (columns - TILE_WIDTH / 2) / HEAD_RADII[0]
+        down = (rows - TILE_HEIGHT / 2) / HEAD_RADII[1]
+        nose = 0.25 * np.exp(-(across**2 + (down - 0.1) ** 2) / 0.1)
+        depth = 40 * (np.sqrt((1 - across**2 - down**4).clip(0)) + nose) / TURN_STEPS
+        columns += (np.radians(yaw) * depth).astype(np.float32)
+        rows += (np.radians(pitch) * depth).astype(np.float32)
     return np.asarray(
         cv2.remap(tile, columns, rows, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE), np.uint8
     )
@@ -75,7 +76,7 @@ def _tile(number: int, time_s: float, rng: np.random.Generator) -> Pixels:
     tile: Any = portraits()[number % 2][:, :: -1 if number // 2 % 2 else 1].copy()
     if number < len(DISTRACTED):
         away = any(span.holds(time_s) for span in DISTRACTED[number])
-        tile = turned(tile, (-1) ** (number // 2) * 60 * away + rng.normal(0, 3))
+        tile = turned(tile, rng.normal(0, 3), -45 * away)
         sway = cv2.getRotationMatrix2D((TILE_WIDTH / 2, TILE_HEIGHT), rng.normal(0, 1.5), 1)
         tile = cv2.warpAffine(
             tile, sway, (TILE_WIDTH, TILE_HEIGHT), borderMode=cv2.BORDER_REPLICATE
@@ -130,6 +131,6 @@ def sound(
 
 
 def write_sample_meeting(path: Path, duration_s: int = DURATION_S) -> Path:
-    """Five guests and a profile photo, with a lull at 1:30, a slide at 2:30 and applause twice."""
+    """Five guests and a profile photo, with a lull at 1:30, a slide at 2:00 and applause twice."""
     portraits()
     return write_recording(path, pictures(duration_s), FRAMES_PER_SECOND, sound(duration_s))

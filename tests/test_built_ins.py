@@ -58,7 +58,7 @@ def test_the_demo_finds_its_script(engage):
         round(e.start_s) for e in report.audio_events if e.label == "applause"
     ] == pytest.approx([52, 222], abs=1)
     (low,) = report.lowlights
-    assert 75 <= low.start_s < 100 < 120 < low.end_s <= 145
+    assert 60 <= low.start_s <= 80 < 100 <= low.end_s <= 120
 
 
 @pytest.mark.parametrize(("angle", "least"), [("yaw", 20), ("pitch", 15), ("roll", 45)])

@@ -44,8 +44,9 @@ def basis(report: Report) -> str | None:
     frames = counted(sum(interval.frames for interval in seen), "sampled frame", "sampled frames")
     share = sum(interval.duration_s for interval in seen) / report.duration_s
     return (
-        f"This rests on about {counted(people, 'person', 'people')} in {frames}, which cover "
-        f"{share:.0%} of the recording. A head that faces the screen is only a sign of attention: "
+        f"This rests on about {counted(people, 'person', 'people')} in {frames}. "
+        f"Intervals with faces cover {share:.0%} of the recording. "
+        "A head that faces the screen is only a sign of attention: "
         "someone who takes notes looks away."
     )
 
