@@ -59,7 +59,8 @@ def portraits() -> tuple[Pixels, Pixels]:
 
 def turned(tile: Pixels, yaw: float, pitch: float = 0) -> Pixels:
     """The head as if painted on a ball, and the ball turned left and up."""
-    rows, columns = np.indices(tile.shape[:2], np.float32)
+    places: Any = np.indices(tile.shape[:2], np.float32)
+    rows, columns = places
     for _ in range(TURN_STEPS):  # in small steps, so that the picture does not fold over
         across = (columns - TILE_WIDTH / 2) / HEAD_RADII[0]
         down = (rows - TILE_HEIGHT / 2) / HEAD_RADII[1]
