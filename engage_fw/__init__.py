@@ -1,4 +1,4 @@
-"""Which parts of a recorded event held the audience. This module is the whole public API."""
+"""Which parts of a recorded event held the audience. Programs and plugins import from here."""
 
 from engage_fw.api import analyze, analyze_pictures, load_plugin, load_report, open_recording
 from engage_fw.errors import ConfigError, EngageError, MediaError, PluginError, PrivacyError

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import cattrs
 from cattrs.preconf.json import make_converter
@@ -11,8 +12,10 @@ from engage_fw.report import SCHEMA_VERSION, Report
 
 FILE_NAME = "report.json"
 
-_converter = make_converter(prefer_attrib_converters=True)
+_converter = make_converter()
 _converter.register_unstructure_hook(float, lambda value: round(value, 4))
+# Extras and options are plain JSON already, and must not be rounded.
+_converter.register_unstructure_hook_func(lambda kind: kind is Any, lambda value: value)
 
 
 def to_json(report: Report) -> bytes:

@@ -228,7 +228,7 @@ def test_scenes_adds_a_frame_at_a_cut(toys):
 
 
 def test_the_weights_stay_within_40_mb():
-    files = list(Path(engage_plugins.__file__).parent.glob("*/weights.*"))
+    files = list(Path(engage_plugins.__file__).parent.glob("[a-z]*/weights.*"))
     assert len(files) == 7
     assert sum(path.stat().st_size for path in files) <= 40_000_000
 

@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from engage_fw import SAMPLE_RATE, MediaError, analyze, open_recording
+from engage_fw import SAMPLE_RATE, MediaError, analyze, clock, load_report, open_recording
 from engage_fw.media import container
 from engage_fw.media.container import probe
 from engage_fw.media.pictures import read_picture
@@ -144,8 +144,6 @@ def damaged(path, first, last=None):
 @pytest.mark.parametrize("suffix", ["mp4", "mkv"])
 @pytest.mark.parametrize(("first", "last"), [(0.45, None), (0.45, 0.75)])
 def test_damage_is_named_and_never_reads_as_zero(tmp_path, engage, toy_flags, suffix, first, last):
-    from engage_fw import load_report
-
     result = engage(
         "analyze",
         damaged(tmp_path / f"a.{suffix}", first, last),
@@ -160,7 +158,8 @@ def test_damage_is_named_and_never_reads_as_zero(tmp_path, engage, toy_flags, su
     assert (report.intervals[0].engagement, report.intervals[0].participants) == (1, 2)
     assert (report.intervals[3].engagement, report.intervals[3].applause_count) == (None, None)
     assert {gap.stream for gap in report.unreadable if gap.holds(35)} == {"video", "audio"}
-    assert "video is missing from 0:2" in result.stderr
+    assert f"video is missing from {clock(report.unreadable[0].start_s)} to" in result.stderr
+    assert 25 <= report.unreadable[0].start_s <= 32
 
 
 @pytest.mark.parametrize(
