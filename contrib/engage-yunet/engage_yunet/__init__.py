@@ -14,7 +14,7 @@ MODEL = ModelFile(
 )
 
 
-class YuNet(Plugin):
+class Yunet(Plugin):
     """Faces and their five points, by YuNet."""
 
     infers = ()
