@@ -12,7 +12,7 @@ from engage_plugins.crops import Array
 CAMERA_REACH = np.array([20, 22])
 WANDER = np.array([14, 8])  # of a head that follows the screen
 ENOUGH_SHARE = 0.3  # more time in one pose than this says no more about where the screen is
-PRIOR_SIGHTINGS = 1.0
+PRIOR_SIGHTINGS = 4.0  # straight ahead, so that a short track stays near the camera's axis
 
 
 def usual_pose(angles: Array) -> Array:
