@@ -9,6 +9,7 @@ from attrs import frozen
 from engage_fw.discovery import Catalog, package_of, summary_of
 from engage_fw.errors import EngageError
 from engage_fw.plugin import Context, Plugin
+from engage_fw.selection import candidates
 from engage_fw.settings import Settings
 from engage_fw.stages import STAGES
 from engage_fw.structuring import structured
@@ -49,9 +50,7 @@ def inventory(settings: Settings) -> Iterator[Installed]:
     """Every plugin. A broken one comes with its cause, and stops nothing."""
     catalog = Catalog()
     for stage in STAGES.values():
-        chosen = settings.chosen(stage.name)
-        keeps_default = not chosen or (stage.many and "none" not in chosen)
-        picked = {*chosen, *(stage.default if keeps_default else ())}
+        picked = {name for name, _ in candidates(stage, settings)}
         for name, entries in catalog.entries[stage.name].items():
             kind, problem = Plugin, None
             try:

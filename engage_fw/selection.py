@@ -71,7 +71,7 @@ def select(settings: Settings, rules: Rules, stages: Collection[str] = STAGES) -
 
     picks: list[Pick] = []
     for stage in (stage for stage in STAGES.values() if stage.name in stages):
-        for name, chosen in _candidates(stage, settings):
+        for name, chosen in candidates(stage, settings):
             consider(stage, name, chosen)
         if stage.name == "privacy":
             picks += (pick("privacy", name) for name in _matchers(picks, settings, rules, catalog))
@@ -111,7 +111,7 @@ def _matchers(picks: list[Pick], settings: Settings, rules: Rules, catalog: Cata
     return names
 
 
-def _candidates(stage: Stage, settings: Settings) -> Iterator[tuple[str, bool]]:
+def candidates(stage: Stage, settings: Settings) -> Iterator[tuple[str, bool]]:
     """Names, and whether the user chose them. Choices add to the defaults of a stage of many."""
     chosen = settings.chosen(stage.name)
     if not chosen or (stage.many and "none" not in chosen):

@@ -10,7 +10,8 @@ from torch.nn import functional as F
 from contrib.training import sound_data
 from contrib.training.loop import Losses, arguments, imagenet_weights, train
 from contrib.training.sound_mixtures import Mixtures
-from engage_plugins.densenet.network import BANDS, LABELS, SAMPLE_RATE, WINDOW, DenseNet
+from engage_fw import SAMPLE_RATE
+from engage_plugins.densenet.network import BANDS, LABELS, WINDOW, DenseNet
 from engage_plugins.inference import device_of
 
 

@@ -11,8 +11,8 @@ import soundfile
 from contrib import datasets
 from contrib.training import packs
 from contrib.training.packs import Sample
+from engage_fw import SAMPLE_RATE
 from engage_plugins.crops import Array
-from engage_plugins.densenet.network import SAMPLE_RATE
 
 KINDS = {
     "speech": [

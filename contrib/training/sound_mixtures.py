@@ -9,8 +9,9 @@ from scipy import fft, ndimage
 from contrib.training.cheers import cheer
 from contrib.training.loop import Rng
 from contrib.training.webcam import log_uniform
+from engage_fw import SAMPLE_RATE
 from engage_plugins.crops import Array
-from engage_plugins.densenet.network import HOP, LABELS, SAMPLE_RATE, STEP_SAMPLES, WINDOW_STEPS
+from engage_plugins.densenet.network import HOP, LABELS, STEP_SAMPLES, WINDOW_STEPS
 
 LENGTH = WINDOW_STEPS * STEP_SAMPLES
 PADDED = 2**17

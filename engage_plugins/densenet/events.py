@@ -8,15 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from engage_fw import AudioEvent, Clip, Span, joined
+from engage_fw import SAMPLE_RATE, AudioEvent, Clip, Span, joined
 from engage_plugins.crops import Array
-from engage_plugins.densenet.network import (
-    LABELS,
-    SAMPLE_RATE,
-    STEP_SAMPLES,
-    WINDOW_STEPS,
-    DenseNet,
-)
+from engage_plugins.densenet.network import LABELS, STEP_SAMPLES, WINDOW_STEPS, DenseNet
 from engage_plugins.inference import device_of
 
 STEP_S = STEP_SAMPLES / SAMPLE_RATE

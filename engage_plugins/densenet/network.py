@@ -5,7 +5,7 @@ from collections import OrderedDict
 import torch
 from torch import Tensor, nn
 
-SAMPLE_RATE, WINDOW, HOP, BANDS = 16_000, 512, 320, 64
+WINDOW, HOP, BANDS = 512, 320, 64
 STEP_SAMPLES = 32 * HOP  # the network answers once per 0.64 s
 WINDOW_STEPS = 10
 LABELS = ("speech", "applause", "laughter")
