@@ -61,3 +61,13 @@ def test_a_track_survives_a_short_miss_but_not_a_long_one():
         for n, found in enumerate(seen)
     ]
     assert [each for each in numbers if each] == [[1], [1], [2]]
+
+
+def test_a_track_survives_the_camera_opening_up():
+    assert follow([tile(gain=gain) for gain in (1, 1.2, 1, 1.22)])[0] == [1] * 4
+
+
+def test_other_clothes_before_the_same_wall_start_a_new_track():
+    changed = tile()
+    changed[140:, 120:] = 40, 200, 90
+    assert follow([tile(), changed])[0] == [1, 2]

@@ -9,7 +9,9 @@ from engage_plugins.crops import Array
 
 FARTHEST_MOVE, LARGEST_ZOOM = 1.0, 1.5  # between two sightings, in heights of the face
 COLOUR_LIMIT = 60.0
-BACKGROUND_LIMIT, CHANGED_CELL = 0.45, 25
+BESIDE_THE_HEAD, SHOULDERS = np.s_[:10, [0, 1, 14, 15]], np.s_[13:]  # cells of the surroundings
+CHANGED_WALL, CHANGED_CLOTHES, CHANGED_SHARE = 25, 35, 0.55  # grey levels, and a share of cells
+MOST_EXPOSURE = 1.35
 PICTURE_CHANGE = 0.07  # of a face's own contrast: coding noise stays below, breathing goes above
 PICTURE_SHIFT = 0.06  # in cells of the pattern, so a 500th of the face
 
@@ -49,10 +51,15 @@ class Look:
         return float(max(shift, abs(np.log(max(box.h, 1) / height)) / np.log(LARGEST_ZOOM)))
 
     def is_like(self, later: "Look", frame: Frame) -> bool:
-        change = cv2.absdiff(self.surroundings, _thumbnail(frame, _place(self.box), 16)).max(2)
-        beside_the_head = change[:10, [0, 1, 14, 15]]
-        recoloured = np.abs(self.colours - later.colours).mean(0).sum() > COLOUR_LIMIT
-        return not recoloured and bool((beside_the_head > CHANGED_CELL).mean() < BACKGROUND_LIMIT)
+        before, after = self.surroundings + 1.0, _thumbnail(frame, _place(self.box), 16) + 1.0
+        # A camera opens up when a head is lowered and dark hair takes the place of the face.
+        exposure = np.median(after[BESIDE_THE_HEAD] / before[BESIDE_THE_HEAD])
+        change = abs(after - before * np.clip(exposure, 1 / MOST_EXPOSURE, MOST_EXPOSURE)).max(2)
+        return bool(
+            np.abs(self.colours - later.colours).mean(0).sum() <= COLOUR_LIMIT
+            and (change[BESIDE_THE_HEAD] > CHANGED_WALL).mean() < CHANGED_SHARE
+            and (change[SHOULDERS] > CHANGED_CLOTHES).mean() < CHANGED_SHARE
+        )
 
 
 def pattern(frame: Frame, box: Box) -> Array:
