@@ -16,6 +16,7 @@ from engage_fw.privacy.names import is_name
 from engage_fw.privacy.people import Person, Region
 from engage_fw.records import (
     AUDIO_LABELS,
+    BLANK,
     EMOTIONS,
     SAMPLE_RATE,
     AudioEvent,
@@ -41,6 +42,7 @@ from engage_fw.tables import csv_text, face_table
 __all__ = [
     "API_VERSION",
     "AUDIO_LABELS",
+    "BLANK",
     "EMOTIONS",
     "SAMPLE_RATE",
     "AudioEvent",

@@ -65,6 +65,7 @@ class Catalog:
             )
         for field, known in (
             ("needs", STAGES),
+            ("uses", STAGES),
             ("infers", INFERENCES),
             ("matches", ("name", "photo")),
         ):

@@ -9,10 +9,9 @@ from attrs import frozen
 from engage_fw.discovery import Catalog, package_of, summary_of
 from engage_fw.errors import EngageError
 from engage_fw.plugin import Context, Plugin
-from engage_fw.selection import candidates
+from engage_fw.selection import candidates, options_for
 from engage_fw.settings import Settings
 from engage_fw.stages import STAGES
-from engage_fw.structuring import structured
 
 
 @frozen
@@ -55,9 +54,7 @@ def inventory(settings: Settings) -> Iterator[Installed]:
             kind, problem = Plugin, None
             try:
                 kind = catalog.load(stage.name, name)
-                options = structured(
-                    kind.Options, settings.plugins.get(name, {}), f"options of {name}"
-                )
+                options = options_for(kind, name, settings, catalog)
                 kind(options, Context(settings.device)).check()
             except EngageError as error:
                 problem = str(error)

@@ -69,6 +69,15 @@ def check_writable(folder: Path) -> None:
         raise EngageError(f"cannot write to {folder}: permission denied")
 
 
+def check_new_file(path: Path, overwrite: bool) -> None:
+    """The same for one file, which a command replaces only with its `--overwrite` flag."""
+    if path.is_dir():
+        raise ConfigError(f"{path} is a folder, where the name of a file is due")
+    if os.path.lexists(path) and not overwrite:
+        raise ConfigError(f"{path} exists; choose another name, or add --overwrite")
+    check_writable(path.parent)
+
+
 def rendered(report: Report, frames: Sequence[FrameRecord] | None, bus: Bus) -> dict[str, bytes]:
     """The files of all picked report plugins."""
     files: dict[str, bytes] = {}

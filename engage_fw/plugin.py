@@ -48,6 +48,9 @@ class Plugin:
     needs: ClassVar[Collection[str]] = ()
     """The stages whose results it uses."""
 
+    uses: ClassVar[Collection[str]] = ()
+    """The stages whose results it uses if they are on."""
+
     infers: ClassVar[Collection[str] | None] = None
     """Which of `INFERENCES` it makes. Profiles other than `standard` refuse None, "not stated".
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 EMOTIONS = ("neutral", "happiness", "sadness", "surprise", "fear", "disgust", "anger")
 AUDIO_LABELS = ("speech", "applause", "pause", "laughter")
 SAMPLE_RATE = 16_000
+BLANK = 64  # the grey of every pixel that privacy hides
 
 
 def within(low: float = -math.inf, high: float = math.inf) -> Callable[..., None]:
@@ -205,7 +206,7 @@ class FaceRecord:
     """What is kept of a face once its pixels are dropped. None means unknown.
 
     `counted` is False for a still picture. Landmarks and action units are kept only for
-    `--per-face`, or for a fusion, report or extra plugin that `needs` their stage.
+    `--per-face`, or for a fusion, report or extra plugin that `needs` or `uses` their stage.
     """
 
     track: int

@@ -48,6 +48,20 @@ def _publishable(value: Any) -> Any:
     )
 
 
+def options_for(kind: type[Plugin], name: str, settings: Settings, catalog: Catalog) -> Any:
+    """Plugins of two stages may share a name, and with it a table: each takes its own keys."""
+    table = settings.plugins.get(name, {})
+    foreign = {key.replace("-", "_") for key in table} - attrs.fields_dict(kind.Options).keys()
+    theirs = {
+        key
+        for stage, named in catalog.entries.items()
+        if foreign and name in named
+        for key in foreign & attrs.fields_dict(catalog.load(stage, name).Options).keys()
+    }
+    own = {key: value for key, value in table.items() if key.replace("-", "_") not in theirs}
+    return structured(kind.Options, own, f"options of {name}")
+
+
 def select(settings: Settings, rules: Rules, stages: Collection[str] = STAGES) -> list[Pick]:
     """The user's choices for `stages`, and each default that can work beside them."""
     catalog = Catalog()
@@ -56,7 +70,7 @@ def select(settings: Settings, rules: Rules, stages: Collection[str] = STAGES) -
 
     def pick(stage: str, name: str) -> Pick:
         kind = catalog.load(stage, name)
-        options = structured(kind.Options, settings.plugins.get(name, {}), f"options of {name}")
+        options = options_for(kind, name, settings, catalog)
         return Pick(stage, name, package_of(catalog.entry(stage, name))[1], kind, options)
 
     def consider(stage: Stage, name: str, chosen: bool) -> None:

@@ -9,31 +9,25 @@ from engage_fw.errors import ConfigError, MediaError
 from engage_fw.media.audio import AudioReader
 from engage_fw.media.container import probe
 from engage_fw.pipeline import Run
+from engage_fw.privacy.rules import load_rules
 from engage_fw.records import Clip, Frame, FrameRecord
+from engage_fw.selection import select
 from engage_fw.settings import Settings
 from engage_fw.sources import RecordingFrames
 from engage_fw.stages import PICTURE_STAGES
 from engage_fw.watching import Watcher
 
 
-class Source:
-    """An opened recording. `recording` describes it, and `profile` names the privacy profile."""
+class Permissions:
+    """What the settings and the machine's policies allow. `profile` names the privacy profile."""
 
-    def __init__(self, path: Path, settings: Settings) -> None:
-        self._settings = evolve(settings, plugin=())
-        self._rules = Run(self._settings).rules
-        self._media = probe(path)
-        self.recording, self.profile = self._media.recording, self._rules.profile.name
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._rules = settings, load_rules(settings)
+        self.profile = self._rules.profile.name
 
     @property
     def excludes_anyone(self) -> bool:
         return bool(self._rules.opted_out or self._rules.opt_in_lists or self._settings.privacy)
-
-    @property
-    def frame_times(self) -> list[float]:
-        """When each frame of the video appears."""
-        video = self._media.video
-        return sorted({max(0.0, time) for time in video.times_s.tolist()}) if video else []
 
     def require(self, *inferences: str) -> None:
         """Raise `ConfigError` if the privacy profile forbids one of them; see `Plugin.infers`."""
@@ -42,6 +36,22 @@ class Source:
                 f"this infers {' and '.join(forbidden)}, "
                 f"which privacy profile {self.profile} forbids"
             )
+
+
+class Source(Permissions):
+    """An opened recording, with all that `toolkit.Permissions` has. `recording` describes it."""
+
+    def __init__(self, path: Path, settings: Settings) -> None:
+        super().__init__(evolve(settings, plugin=()))
+        select(self._settings, self._rules)  # refuses what cannot work before the file is opened
+        self._media = probe(path)
+        self.recording = self._media.recording
+
+    @property
+    def frame_times(self) -> list[float]:
+        """When each frame of the video appears."""
+        video = self._media.video
+        return sorted({max(0.0, time) for time in video.times_s.tolist()}) if video else []
 
     def frames(self, times: Sequence[float]) -> Iterator[tuple[Frame, FrameRecord]]:
         """The frames at ascending times, with excluded people blanked, and the faces in them.

@@ -1,4 +1,4 @@
-"""For plugins that add commands: the shared flags, safe writing, and encoding.
+"""For plugins that add commands: the shared flags, safe writing, model files and encoding.
 
 It is apart from `engage_fw` because importing it is slower.
 """
@@ -6,18 +6,24 @@ It is apart from `engage_fw` because importing it is slower.
 from engage_fw.cli.options import PRIVACY_FLAGS, command
 from engage_fw.cli.terminal import aligned, printable, progress_bars
 from engage_fw.media.writer import write_recording
-from engage_fw.output import check_writable, write_files
+from engage_fw.output import check_new_file, check_writable, write_files
 from engage_fw.settings import Settings
+from engage_fw.streams import Permissions
 from engage_fw.structuring import read_settings
+from engage_fw.trained import model_bytes, read_model
 
 __all__ = [
     "PRIVACY_FLAGS",
+    "Permissions",
     "Settings",
     "aligned",
+    "check_new_file",
     "check_writable",
     "command",
+    "model_bytes",
     "printable",
     "progress_bars",
+    "read_model",
     "read_settings",
     "write_files",
     "write_recording",

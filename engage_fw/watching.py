@@ -26,7 +26,7 @@ class Watcher:
     def __init__(self, source: FrameSource, bus: Bus, gate: Gate, keep_details: bool) -> None:
         self._source, self._bus, self._gate = source, bus, gate
         readers = (pick for pick in bus.picks if pick.stage in ("fusion", "extra", "report"))
-        needed = {stage for pick in readers for stage in pick.kind.needs}
+        needed = {stage for pick in readers for stage in (*pick.kind.needs, *pick.kind.uses)}
         self._keeps_units = keep_details or "emotion" in needed
         self._keeps_landmarks = keep_details or "landmarks" in needed
 

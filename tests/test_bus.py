@@ -227,3 +227,16 @@ def test_a_yawn_must_outlast_the_sampled_frame(install, toys, tmp_path, seconds,
         toy_world.write_recording(tmp_path / "a.mp4", pictures, 4), **toys, yawn="marked"
     )
     assert report.intervals[0].yawning == yawning
+
+
+def test_namesakes_in_two_stages_each_take_their_own_options(install, run):
+    @frozen
+    class Options:
+        depth: int = option(1, "How deep.")
+
+    summarize = hookimpl(lambda self: self.options.depth)
+    install("extra", "usual-pose", plugin_with(Options=Options, summarize=summarize))
+    report = run(plugin="usual-pose", plugins={"usual-pose": {"depth": 3, "down": 20}})
+    assert (report.extras["usual-pose"], report.plugins["attention"].options["down"]) == (3, 20)
+    with pytest.raises(ConfigError, match="unknown key 'dept'"):
+        run(plugin="usual-pose", plugins={"usual-pose": {"dept": 3}})

@@ -5,9 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from attrs import evolve
 
-from engage_fw.records import Box, Frame
-
-GREY = 64
+from engage_fw.records import BLANK, Box, Frame
 
 
 def blanked(frame: Frame, boxes: Sequence[Box]) -> Frame:
@@ -15,12 +13,12 @@ def blanked(frame: Frame, boxes: Sequence[Box]) -> Frame:
         return frame
     pixels = frame.pixels.copy()
     for box in boxes:
-        pixels[box.slices] = GREY
+        pixels[box.slices] = BLANK
     return evolve(frame, pixels=pixels)
 
 
 def blanked_except(frame: Frame, boxes: Sequence[Box]) -> Frame:
-    pixels = np.full_like(frame.pixels, GREY)
+    pixels = np.full_like(frame.pixels, BLANK)
     for box in boxes:
         pixels[box.slices] = frame.pixels[box.slices]
     return evolve(frame, pixels=pixels)
@@ -35,9 +33,9 @@ def without_people(frame: Frame, hidden: Sequence[Box], shown: Sequence[Box]) ->
         return frame
     pixels = frame.pixels.copy()
     for box in hidden:
-        pixels[box.grown(sides=0.7, above=0.5, below=0.8).slices] = GREY
+        pixels[box.grown(sides=0.7, above=0.5, below=0.8).slices] = BLANK
     for box in shown:
         pixels[box.slices] = frame.pixels[box.slices]
     for box in hidden:
-        pixels[box.grown(sides=0.2, above=0.25, below=0.1).slices] = GREY
+        pixels[box.grown(sides=0.2, above=0.25, below=0.1).slices] = BLANK
     return evolve(frame, pixels=pixels)

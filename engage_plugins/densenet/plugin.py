@@ -26,6 +26,10 @@ class DenseNetEvents(Plugin):
         )
         weights: Path | None = option(None, "Weights from the same recipe.")
 
+    @property
+    def weights_file(self) -> Path:
+        return locate(self.options.weights, WEIGHTS)
+
     def check(self) -> None:
         locate(self.options.weights, WEIGHTS)
 
@@ -33,7 +37,7 @@ class DenseNetEvents(Plugin):
         from engage_plugins.densenet.network import DenseNet
         from engage_plugins.inference import read_weights, ready
 
-        weights = read_weights(locate(self.options.weights, WEIGHTS))
+        weights = read_weights(self.weights_file)
         self.network = ready(DenseNet(), weights, self.context.device)
 
     def embed(self, clip: Clip) -> Any:

@@ -16,8 +16,10 @@ def counted(number: float, one: str, many: str) -> str:
 def findings(report: Report) -> Iterator[str]:
     if report.engagement is None:
         yield "No engagement was measured for this recording."
-    else:
+    elif any(interval.engagement_low is not None for interval in report.intervals):
         yield f"On average, {report.engagement:.0%} of the faces in view were with you."
+    else:  # a fusion plugin's own score, which need not be a share of faces
+        yield f"On average, engagement was {report.engagement:.0%}."
     if report.highlights:
         yield f"The best moment was {stretch(report.highlights[0])}."
     if report.lowlights:

@@ -10,6 +10,7 @@ from attrs import frozen
 from engage_fw import ConfigError, HeadPose, read_table
 
 ROTATION = ("pose_Rx", "pose_Ry", "pose_Rz")
+SHAPES = ("x_", "y_", "X_", "Y_", "Z_", "p_", "eye_lmk_")
 
 
 @frozen
@@ -30,17 +31,24 @@ class Row:
     values: Mapping[str, float]
 
 
+def _gaze(measured: Mapping[str, float]) -> tuple[float, float] | None:
+    if measured.keys() >= {"gaze_angle_x", "gaze_angle_y"}:
+        return -math.degrees(measured["gaze_angle_x"]), -math.degrees(measured["gaze_angle_y"])
+    if all(f"gaze_{eye}_{axis}" in measured for eye in "01" for axis in "xyz"):
+        x, y, z = (measured[f"gaze_0_{axis}"] + measured[f"gaze_1_{axis}"] for axis in "xyz")
+        return -math.degrees(math.atan2(x, -z)), -math.degrees(math.atan2(y, -z))
+    return None
+
+
 def _row(values: dict[str, float]) -> Row:
     success = bool(values.get("success", 1))
     measured = values if success else {}
-    pose = gaze = landmarks = None
+    pose = landmarks = None
     if measured.keys() >= set(ROTATION):
         pitch, yaw, roll = (
             math.degrees(math.remainder(measured[name], math.tau)) for name in ROTATION
         )
         pose = HeadPose(yaw, -pitch, roll)
-    if measured.keys() >= {"gaze_angle_x", "gaze_angle_y"}:
-        gaze = -math.degrees(measured["gaze_angle_x"]), -math.degrees(measured["gaze_angle_y"])
     if all(f"{axis}_{n}" in measured for axis in "xy" for n in range(68)):
         landmarks = tuple((measured[f"x_{n}"], measured[f"y_{n}"]) for n in range(68))
     present, intensities = (
@@ -52,7 +60,7 @@ def _row(values: dict[str, float]) -> Row:
         int(values.get("face_id", 0)),
         success,
         pose,
-        gaze,
+        _gaze(measured),
         landmarks,
         present,
         intensities,
@@ -60,11 +68,18 @@ def _row(values: dict[str, float]) -> Row:
     )
 
 
-def read_openface(path: str | Path) -> list[Row]:
-    """Raises `ConfigError`, naming the line, for a file that is not OpenFace's."""
+def read_openface(path: str | Path, *, shapes: bool = True) -> list[Row]:
+    """Raises `ConfigError`, naming the line, for a file that is not OpenFace's.
+
+    Without `shapes`, the hundreds of columns of landmarks are skipped, which is much faster.
+    """
     rows = []
     for line in read_table(Path(path), ["timestamp"]):
-        values = {column: line.number(column) for column in line.cells}
+        values = {
+            column: line.number(column)
+            for column in line.cells
+            if shapes or not column.startswith(SHAPES)
+        }
         if blank := [column for column, value in values.items() if value is None]:
             raise ConfigError(f"{line.where}: {blank[0]} is empty")
         rows.append(_row({column: value or 0.0 for column, value in values.items()}))

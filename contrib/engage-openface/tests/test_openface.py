@@ -82,3 +82,11 @@ def test_another_file_is_refused(text, message):
     Path("a.csv").write_text(text)
     with pytest.raises(ConfigError, match=message):
         read_openface("a.csv")
+
+
+def test_gaze_comes_from_the_vectors_where_the_angles_are_missing():
+    header = "timestamp,x_0," + ",".join(f"gaze_{eye}_{axis}" for eye in "01" for axis in "xyz")
+    Path("old.csv").write_text(f"{header}\n0,5,0.5,0.5,-0.5,0.5,-0.5,-0.5")
+    (row,) = read_openface("old.csv", shapes=False)
+    assert row.gaze == pytest.approx((-45, 0))
+    assert "x_0" not in row.values
