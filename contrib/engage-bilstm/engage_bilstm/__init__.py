@@ -1,0 +1,1 @@
+"""Engagement from how a person moves over time, after Copur's BiLSTM."""

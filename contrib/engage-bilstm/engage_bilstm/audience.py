@@ -1,0 +1,99 @@
+"""The mean score of the people in view, over any stretch, and the stretches that stand out."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from engage_bilstm.features import LEAST_SAMPLES, Series, measures, segments
+from engage_bilstm.model import Model
+from engage_fw import Moment, Observations, Span, joined
+
+LEAST_DROP, LEAST_RISE = 0.1, 0.03
+SHORTEST_MOMENT_S = 20
+
+
+class Score(NamedTuple):
+    value: float
+    looks: int  # at faces
+    people: int  # at once
+
+
+class Audience:
+    def __init__(self, model: Model, observations: Observations) -> None:
+        self._model, self._duration_s = model, observations.recording.duration_s
+        samples = defaultdict(list)
+        for frame in observations.frames:
+            for face in frame.counted:
+                if face.pose:
+                    samples[face.track].append(
+                        (frame.time_s, measures(face.pose, face.action_units))
+                    )
+        self._tracks = [Series.of(each) for each in samples.values() if len(each) >= LEAST_SAMPLES]
+        self._firsts, self._lasts = (np.array([t.times[n] for t in self._tracks]) for n in (0, -1))
+        self._seen = np.unique([time for track in self._tracks for time in track.times])
+
+    def _around(self, span: Span) -> Span:
+        """The model judges whole segments, so a shorter stretch borrows from both sides."""
+        length_s = min(max(span.duration_s, self._model.card.segment_s), self._duration_s)
+        start_s = (span.start_s + span.end_s - length_s) / 2
+        start_s = max(0, min(start_s, self._duration_s - length_s))
+        return Span(start_s, start_s + length_s)
+
+    def during(self, span: Span) -> Score | None:
+        """Each person weighs by the frames of the stretch in which they were seen."""
+        around, sequences, looks = self._around(span), [], []
+        for index in np.flatnonzero((self._firsts < span.end_s) & (self._lasts >= span.start_s)):
+            track = self._tracks[index]
+            features = track.features(around, self._model.card.segment_s)
+            if len(features) and (count := len(track.during(span))):
+                sequences.append(features)
+                looks.append(count)
+        if not sequences:
+            return None
+        first, end = np.searchsorted(self._seen, (span.start_s, span.end_s))
+        value = float(np.average(self._model.scores(sequences), weights=looks))
+        return Score(value, sum(looks), max(1, round(sum(looks) / int(end - first))))
+
+    def _in_view(self, span: Span) -> Span:
+        """Without the time at either end in which nobody was seen."""
+        first, end = np.searchsorted(self._seen, (span.start_s, span.end_s))
+        start_s, end_s = math.floor(self._seen[first]), math.floor(self._seen[end - 1] + 1)
+        return Span(max(start_s, span.start_s), min(end_s, span.end_s))
+
+    def moments(self, count: int, applauded: Sequence[Moment]) -> tuple[list[Moment], list[Moment]]:
+        """The highlights, which begin with those applauded, and the lows."""
+        length_s = max(SHORTEST_MOMENT_S, self._model.card.segment_s)
+        windows = segments(Span(0, self._duration_s), length_s)
+        scores = {self._in_view(w): score for w in windows if (score := self.during(w))}
+        scores = {w: score for w, score in scores.items() if w.duration_s >= length_s / 2}
+        if not scores:
+            return list(applauded), []
+        overall = float(
+            np.average(
+                [s.value for s in scores.values()], weights=[s.looks for s in scores.values()]
+            )
+        )
+
+        def picked(
+            spans: Sequence[Span], sign: int, room: int, taken: Sequence[Span]
+        ) -> list[Moment]:
+            chosen: list[Moment] = []
+            judged = [(span, score) for span in spans if (score := self.during(span))]
+            for span, score in sorted(judged, key=lambda each: -sign * each[1].value):
+                if len(chosen) < room and not any(map(span.overlap_s, (*taken, *chosen))):
+                    chosen.append(Moment(span.start_s, span.end_s, _reason(score, overall)))
+            return chosen
+
+        free = {w: s.value for w, s in scores.items() if not any(map(w.overlap_s, applauded))}
+        dropped = joined([w for w, value in free.items() if value <= overall - LEAST_DROP], 0)
+        lows = picked(dropped, -1, count, ())
+        raised = [window for window, value in free.items() if value >= overall + LEAST_RISE]
+        return [*applauded, *picked(raised, 1, count - len(applauded), lows)], lows
+
+
+def _reason(score: Score, overall: float) -> str:
+    people = "1 person" if score.people == 1 else f"{score.people} people"
+    return f"Engagement {score.value:.0%}, against {overall:.0%} overall, with {people} in view"
