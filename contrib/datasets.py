@@ -32,18 +32,25 @@ GITHUB_COPIES = {
     "ckplus": ("Amoxil/EmoRecRicci", "918290712e43"),
     "yawdd": ("Muneeb-Ahmed-Khan/Yawn-Detection", "a00d658dc6b7"),
     "sensing": ("Sharwin24/Machine-Learning-and-Sensing", "75276c08b768"),
+    "osu": ("ppy/osu-resources", "9c760df5ea3c"),
+    "blanket": ("rafaelmardojai/blanket", "8b1c27aedde1"),
+    "ambientsounds": ("Muges/ambientsounds", "7ef9aefeeed9"),
+    "slides/trailofbits": ("trailofbits/publications", "6bf36b876325"),
+    "slides/cncf": ("cncf/presentations", "d90af6bbaa72"),
+    "slides/rstudio-webinars": ("rstudio/webinars", "b320e3500aa2"),
+    "videos": ("mohanrajmit/Human-Action-Classification-", "4f0b52729541"),
 }
-# Their freely licensed applause, laughter and music widen the sound data.
-DEBIAN_PACKAGES = (
-    "btanks-data",
-    "circuslinux-data",
-    "foobillardplus-data",
-    "frozen-bubble-data",
-    "gambas3-examples",
-    "gemdropx",
-    "hedgewars-data",
-    "libreoffice-common",
-    "scratch",
+# Their freely licensed sounds widen the sound data.
+DEBIAN_MUSIC = (
+    *("amoebax-data", "ardentryst", "btanks-data", "drascula-music", "extremetuxracer-data"),
+    *("fretsonfire-songs-muldjord", "fretsonfire-songs-sectoid", "frozen-bubble-data"),
+    *("gunroar-data", "hedgewars-data", "hex-a-hop-data", "hyperrogue-music", "lincity-ng-data"),
+    *("marsshooter-data", "mu-cade-data", "neverball-common", "singularity-music"),
+    *("starfighter-data", "torus-trooper-data", "wizznic-data", "xmoto-data"),
+)
+DEBIAN_EFFECTS = (
+    *("bucklespring-data", "circuslinux-data", "foobillardplus-data", "gambas3-examples"),
+    *("gemdropx", "libreoffice-common", "lmms-common", "monsterz-data", "qabcs-data", "scratch"),
 )
 POINTING_PEOPLE = {"train": (9, 10), "tune": (7, 8), "test": (1, 2, 3, 4, 5, 6)}
 FER_USAGE = {"train": "Training", "tune": "PublicTest", "test": "PrivateTest"}
@@ -141,7 +148,7 @@ def download() -> None:
             subprocess.run(["git", "-C", public(name), "checkout", "-q", commit], check=True)
     folder = public("debian")
     folder.mkdir(exist_ok=True)
-    for package in DEBIAN_PACKAGES:
+    for package in DEBIAN_MUSIC + DEBIAN_EFFECTS:
         if not (folder / package).exists():
             subprocess.run(["apt-get", "download", package], cwd=folder, check=True)
             archive = next(folder.glob(f"{package}_*.deb"))

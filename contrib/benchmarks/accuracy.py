@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from contrib import datasets
-from contrib.benchmarks import detection, expression, pose, sound
+from contrib.benchmarks import detection, expression, pose, screens, sound
 from contrib.benchmarks.scoring import FACE_STAGES, Settings, Task, Trial
 from engage_fw import model_folder
 
@@ -23,6 +23,7 @@ TASKS: dict[str, Task] = {
         expression.yawns,
         sound.applause,
         sound.tone,
+        screens.scenes,
     )
 }
 
