@@ -15,23 +15,9 @@ from engage_plugins.crops import Array, fitted_transform, moved, warp
 from engage_plugins.inference import as_batch
 from engage_plugins.jaanet.network import EMOTIONS, SIZE, TEMPLATE, UNITS, JaaNet, aligned
 
-# Each of the 68 landmarks' counterpart on the other side of the face.
-MIRRORED = np.r_[
-    16:-1:-1,
-    26:16:-1,
-    27:31,
-    35:30:-1,
-    45:41:-1,
-    47,
-    46,
-    39:35:-1,
-    41,
-    40,
-    54:47:-1,
-    59:54:-1,
-    64:59:-1,
-    67:64:-1,
-]
+# Between the eyes and the tip of the nose, where one face's top fades into another's bottom.
+LOWER_HALF = np.clip((np.arange(SIZE) - 22) / 6, 0, 1)[:, None, None]
+IS_LOWER_UNIT, JAW_DROP = np.array(UNITS) >= 12, UNITS.index(26)
 NO_LABELS = {
     "votes": np.full(len(EMOTIONS), np.nan, np.float32),
     "units": np.full(len(UNITS), np.nan, np.float32),
@@ -59,31 +45,62 @@ class Expressions:
             for f in face_data.faces_with_mesh(work, source)
         ]
         self.masked = [{**face, "covered": True} for face in face_data.faces(work, "masked")]
+        self.gaping = [face for face in self.voted if face["units"][JAW_DROP] > 0.9]
+        # Pointing'04's people keep a straight face, which teaches that a lowered head is not sad.
+        neutral = np.eye(len(EMOTIONS), dtype=np.float32)[EMOTIONS.index("neutral")]
+        self.straight = [{**face, "votes": neutral} for face in face_data.faces(work, "pointing")]
 
     def pick(self, rng: Rng) -> Sample:
         chance = rng.random()
-        if chance < 0.93:
+        if chance < 0.92:
             return self.voted[np.searchsorted(self.cumulative, rng.random())]
-        others = self.unvoted if chance < 0.98 else self.masked
+        others = self.straight if chance < 0.94 else self.unvoted if chance < 0.98 else self.masked
         return others[rng.integers(len(others))]
 
+    def placed(self, rng: Rng, face: Sample, wobble: Array) -> Sample:
+        """The face on the template, with its points moved along."""
+        face = NO_LABELS | face
+        transform = wobble @ np.vstack([fitted_transform(face["points"], TEMPLATE), (0, 0, 1)])
+        border = rng.choice([cv2.BORDER_REPLICATE, cv2.BORDER_CONSTANT, cv2.BORDER_REFLECT])
+        return face | {
+            "rgb": warp(face["rgb"], transform, SIZE, int(border)),
+            **{key: moved(face[key], transform) for key in ("points", "landmarks")},
+        }
+
+    def with_another_mouth(self, rng: Rng, face: Sample, wobble: Array) -> Sample:
+        """So that the eyes' units are read from the eyes: a yawn gapes, but is no surprise."""
+        others = self.gaping if rng.random() < 0.6 else self.voted
+        other = self.placed(rng, others[rng.integers(len(others))], wobble)
+        if np.isnan([face["units"], other["units"]]).any():
+            return face
+        seams = [each["rgb"][20:30, 8:-8].mean() + 1 for each in (face, other)]
+        lower = (other["rgb"] * (seams[0] / seams[1])).clip(0, 255)
+        return (
+            face
+            | NO_LABELS
+            | {
+                "rgb": (face["rgb"] * (1 - LOWER_HALF) + lower * LOWER_HALF).astype(np.uint8),
+                "units": np.where(IS_LOWER_UNIT, other["units"], face["units"]),
+            }
+        )
+
     def draw(self, rng: Rng) -> tuple[Array, ...]:
-        face = {**NO_LABELS, **self.pick(rng)}
         wobble = cv2.getRotationMatrix2D((SIZE / 2,) * 2, rng.normal(0, 4), rng.normal(1, 0.05))
         wobble = wobble + rng.normal(0, (0.015, 0.015, 1), (2, 3))
-        transform = fitted_transform(face["points"], TEMPLATE)
-        transform = wobble @ np.vstack([transform, (0, 0, 1)])
-        border = rng.choice([cv2.BORDER_REPLICATE, cv2.BORDER_CONSTANT, cv2.BORDER_REFLECT])
-        rgb = warp(face["rgb"], transform, SIZE, int(border))
-        covered = (
-            webcam.obstruct(rng, rgb, moved(face["points"], transform), 0.04) or "covered" in face
-        )
+        face = self.placed(rng, self.pick(rng), wobble)
+        if rng.random() < 0.14:
+            face = self.with_another_mouth(rng, face, wobble)
+        rgb = face["rgb"]
+        covered = webcam.obstruct(rng, rgb, face["points"], 0.04) or "covered" in face
         if rng.random() < 0.2:  # so that no single part of the face is relied on
             (x, y), (w, h) = rng.integers(0, SIZE - 8, 2), rng.integers(4, 14, 2)
             rgb[y : y + h, x : x + w] = rng.integers(256)
-        landmarks = moved(face["landmarks"], transform) / SIZE
+        landmarks = face["landmarks"] / SIZE
         if rng.random() < 0.5:
-            rgb, landmarks = cv2.flip(rgb, 1), (landmarks * (-1, 1) + (1 - 1 / SIZE, 0))[MIRRORED]
+            rgb, landmarks = (
+                cv2.flip(rgb, 1),
+                (landmarks * (-1, 1) + (1 - 1 / SIZE, 0))[webcam.MIRRORED],
+            )
         shown = NO_LABELS if covered else face
         grey = cv2.cvtColor(
             webcam.degrade(rng, rgb, 0.55) if rng.random() < 0.45 else rgb, cv2.COLOR_RGB2GRAY

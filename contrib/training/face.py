@@ -21,6 +21,7 @@ from engage_plugins.retinaface.network import (
 
 FIXED_LAYERS = 3  # the first ones see only edges, and cost the most to train
 MATCHING_OVERLAP = 0.42
+SHARPNESS = 1.5  # the teacher's faint doubts about the background are not worth learning
 
 
 def match(prior: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor]:
@@ -76,7 +77,9 @@ def main() -> None:
             taught_logits, taught_boxes, taught_points = (t.float() for t in teacher.predict(hints))
             known, known_boxes = match(prior, boxes)
             taught = taught_logits.sigmoid()
-            wanted = torch.where(known, taught.clamp(min=0.95), taught)
+            wanted = torch.where(
+                known, taught.clamp(min=0.97), (SHARPNESS * taught_logits).sigmoid()
+            )
             wanted_boxes = torch.where(
                 (known & (taught < 0.5))[..., None], known_boxes, taught_boxes
             )
@@ -95,12 +98,10 @@ def main() -> None:
             "score": 4 * (surprise * hardness).sum() / faces,
             "box": 0.5 * (box_error * wanted**2).sum() / faces,
             "points": 0.25 * (point_error * taught**2).sum() / faces,
-            "hints": torch.stack(hint_errors).sum(),
+            "hints": 0.5 * torch.stack(hint_errors).sum(),
         }
 
-    train(
-        "retinaface", student, scenes.draw, losses, args, rate=2.5e-3, decay=0.02, helpers=adapters
-    )
+    train("retinaface", student, scenes.draw, losses, args, rate=2e-3, decay=0.02, helpers=adapters)
 
 
 if __name__ == "__main__":

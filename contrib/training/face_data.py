@@ -96,13 +96,13 @@ def faces(work: Path, source: str) -> list[Sample]:
 
 def faces_with_pose(work: Path, source: str) -> list[Sample]:
     samples = faces(work, source)
-    curves = packs.cached(
+    poses = packs.cached(
         work / f"pose-{source}.npz",
         lambda: (
-            {"content": b"", "curve": teachers.pose_curve(s["rgb"], s["box"])} for s in samples
+            {"content": b"", "pose": teachers.steady_pose(s["rgb"], s["box"])} for s in samples
         ),
     )
-    return [{**s, "curve": each["curve"]} for s, each in zip(samples, curves, strict=True)]
+    return [{**s, "pose": each["pose"]} for s, each in zip(samples, poses, strict=True)]
 
 
 def faces_with_mesh(work: Path, source: str) -> list[Sample]:

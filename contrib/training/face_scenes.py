@@ -45,7 +45,7 @@ def _photograph(path: Path, boxes: Array, side: int, quality: int) -> Sample:
 def _wider() -> Iterator[Sample]:
     for path, faces in datasets.wider("train").items():
         clear = faces[(faces[:, 4] < 2) & (faces[:, 5] == 0), :4]
-        yield _photograph(path, clear, 800 if len(clear) > 3 else 560, 65)
+        yield _photograph(path, clear, 1024 if len(clear) > 3 else 700, 80)
 
 
 def _backgrounds() -> Iterator[Sample]:
@@ -81,6 +81,33 @@ def _write(rng: Rng, rgb: Array, x: int, y: int, scale: float) -> None:
     cv2.putText(rgb, text, (x, y), int(rng.integers(5)), scale, colour, 1 + int(scale), cv2.LINE_AA)
 
 
+def _camera_off(rng: Rng, rgb: Array) -> None:
+    """What a tile shows in place of a person: a name, or initials or a silhouette on a badge."""
+    height, width = rgb.shape[:2]
+    if rng.random() < 0.7:
+        rgb[:] = webcam.flat_grey(rng)
+    if rng.random() < 0.2:
+        _write(rng, rgb, width // 3, height // 2, height / 100)
+        return
+    centre, radius = np.array([width, height]) // 2, int(height * rng.uniform(0.15, 0.4))
+    colour, ink = rng.integers(40, 240, 3).tolist(), [int(rng.choice([255, 255, 200, 30]))] * 3
+    if rng.random() < 0.8:
+        cv2.circle(rgb, centre.tolist(), radius, colour, -1, cv2.LINE_AA)
+    else:
+        cv2.rectangle(rgb, (centre - radius).tolist(), (centre + radius).tolist(), colour, -1)
+    if rng.random() < 0.2:
+        for drop, size in (-0.25, 0.33), (0.6, 0.45):
+            place = (centre + np.array([0, drop * radius])).astype(int)
+            cv2.circle(rgb, place.tolist(), int(size * radius), ink, -1, cv2.LINE_AA)
+        return
+    initials = "".join(rng.choice(list(string.ascii_uppercase), rng.choice([1, 2, 2, 2])))
+    style = int(rng.integers(5)), radius / rng.uniform(22, 45), int(rng.integers(1, 4))
+    size = np.array(cv2.getTextSize(initials, *style)[0]) * (1, -1)
+    cv2.putText(
+        rgb, initials, (centre - size // 2).tolist(), *style[:2], ink, style[2], cv2.LINE_AA
+    )
+
+
 class Scenes:
     def __init__(self, work: Path) -> None:
         self.photographs, self.backgrounds = (
@@ -94,7 +121,7 @@ class Scenes:
 
     def draw(self, rng: Rng) -> tuple[Array, Array, Array]:
         kinds = self.photograph, self.gallery, self.faceless
-        scene = kinds[rng.choice(3, p=[0.52, 0.4, 0.08])](rng)
+        scene = kinds[rng.choice(3, p=[0.56, 0.36, 0.08])](rng)
         seen = (
             webcam.degrade(rng, scene.obstructed, 0.45) if rng.random() < 0.6 else scene.obstructed
         )
@@ -106,7 +133,7 @@ class Scenes:
         if not len(boxes):
             return self.faceless(rng)
         box = boxes[rng.integers(len(boxes))]
-        scale = np.clip(log_uniform(rng, 22, 110) / box[3], SIZE / max(sample["rgb"].shape), 4)
+        scale = np.clip(log_uniform(rng, 24, 160) / box[3], SIZE / max(sample["rgb"].shape), 4)
         place = rng.uniform((0.1, 0.05), (0.9, 0.7)) * SIZE
         transform = _placement(rng, box[:2] + box[2:] / 2, place, scale, rng.choice([0, 15]))
         rgb = cv2.warpAffine(sample["rgb"], transform, (SIZE, SIZE))
@@ -154,8 +181,8 @@ class Scenes:
 
     def tile(self, rng: Rng, width: int, height: int) -> Scene:
         rgb = self.background(rng, width, height)
-        if rng.random() < 0.1:
-            _write(rng, rgb, width // 3, height // 2, height / 100)
+        if rng.random() < 0.18:
+            _camera_off(rng, rgb)
             return Scene(rgb, rgb, [])
         source = self.faces[rng.choice(len(self.faces), p=list(SOURCE_SHARES.values()))]
         face = source[rng.integers(len(source))]

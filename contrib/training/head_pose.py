@@ -10,7 +10,7 @@ from torch.nn import functional as F
 
 from contrib.training import face_data, webcam
 from contrib.training.loop import Losses, Rng, arguments, imagenet_weights, train
-from contrib.training.teachers import MIRRORED_POSE, TURNS
+from contrib.training.teachers import MIRRORED_POSE, pose_of, rotation
 from engage_plugins.crops import Array, box_transform, moved, warp
 from engage_plugins.hopenet.network import (
     BIN_DEGREES,
@@ -40,22 +40,22 @@ class PosedFaces:
             [np.full(len(sets[s]), w, float) for s, w in SOURCE_WEIGHTS.items()]
         )
         # Most photographs are frontal, so rare poses are drawn more often.
-        cells = np.round([face["curve"][0, :2] / (15, 10) for face in self.faces])
+        cells = np.round([face["pose"][:2] / (15, 10) for face in self.faces])
         _, cell, counts = np.unique(cells, axis=0, return_inverse=True, return_counts=True)
         weights /= np.sqrt(counts[cell.ravel()] + 30)
         self.cumulative = np.cumsum(weights) / weights.sum()
 
     def draw(self, rng: Rng) -> tuple[Array, Array]:
         face = self.faces[np.searchsorted(self.cumulative, rng.random())]
-        turn = np.clip(rng.normal(0, 0.5), -1.2, 1.2)
+        turn = rng.normal(0, rng.choice([5, 18]))
         box = webcam.jittered(rng, face["box"], 0.07)
-        transform = box_transform(box, self.margin, self.size, turn * TURNS[-1])
+        transform = box_transform(box, self.margin, self.size, turn)
         border = cv2.BORDER_REPLICATE if rng.random() < 0.7 else cv2.BORDER_CONSTANT
         rgb = warp(face["rgb"], transform, self.size, border)
         webcam.obstruct(rng, rgb, moved(face["points"], transform), hide_mouth=0.07)
         if rng.random() < 0.12:
             webcam.cut_by_edge(rng, rgb, 0.3)
-        pose = np.polynomial.polynomial.polyval(turn, face["curve"])
+        pose = pose_of(rotation(face["pose"]), turn)
         if rng.random() < 0.5:
             rgb, pose = cv2.flip(rgb, 1), pose * MIRRORED_POSE
         return webcam.degrade(rng, rgb, 0.3), pose.clip(-96, 96).astype(np.float32)

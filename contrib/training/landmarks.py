@@ -9,7 +9,6 @@ import dlib
 import numpy as np
 
 from contrib.training import face_data, packs, webcam
-from contrib.training.emotion import MIRRORED
 from contrib.training.loop import Rng, arguments
 from contrib.training.packs import Sample
 from engage_plugins.crops import Array, moved
@@ -86,7 +85,7 @@ def example(rng: Rng, face: Sample) -> tuple[Array, Array]:
     transform = upright_transform(box.tolist(), points.tolist())
     grey, landmarks = upright_face(rgb, transform), moved(face["landmarks"], transform)
     if rng.random() < 0.5:
-        return cv2.flip(grey, 1), (landmarks * (-1, 1) + (SIZE - 1, 0))[MIRRORED]
+        return cv2.flip(grey, 1), (landmarks * (-1, 1) + (SIZE - 1, 0))[webcam.MIRRORED]
     return grey, landmarks
 
 

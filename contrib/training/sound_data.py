@@ -44,54 +44,62 @@ KINDS = {
     ],
     "throat": ["cough", "coughing", "clearthroat", "sneezing", "breathing"],
 }
-DEBIAN_FILES = {
-    "applause": ["*/usr/**/applause.*"],
-    "laughter": ["*/usr/**/[Ll]augh*"],
-    "music": [
-        "hedgewars-data/**/Music/*.ogg",
-        "btanks-data/**/tunes/*.ogg",
-        "frozen-bubble-data/**/*zik*.ogg",
+# Programs share their effects, which could then be on both sides of a split. So all these train.
+EFFECTS = {
+    "applause": [
+        "debian/*/usr/**/applause.*",
+        "debian/lmms*/**/applause*",
+        "osu/**/applause-?.wav",
     ],
+    "laughter": ["debian/*/usr/**/[Ll]augh*"],
+    "patter": ["blanket/**/rain.ogg", "ambientsounds/*-rain.ogg"],
+    "keys": ["debian/bucklespring-data/**/*.wav"],
+    "drums": [f"debian/lmms*/**/drums/{start}*" for start in ("[!c]", "clav", "crash")],
+    "other": ["debian/qabcs-data/**/all/noises/*"],
 }
-LONGEST_S = {"music": 30, "speech": 12}
+SMALLEST_TUNE = 400_000  # bytes; smaller files in the packages of music are effects
+PIECE_S = {"music": 25, "speech": 12}
 
 
 def kind_of(label: str) -> str:
     return next((kind for kind, labels in KINDS.items() if label in labels), "other")
 
 
-def load(path: Path) -> Array:
+def load(path: Path, longest_s: float = 300) -> Array:
     import librosa
 
-    return np.asarray(librosa.load(path, sr=SAMPLE_RATE, duration=300)[0])
+    return np.asarray(librosa.load(path, sr=SAMPLE_RATE, duration=longest_s)[0])
 
 
-def clips(part: datasets.Part) -> Iterator[tuple[str, Array]]:
+def clips(part: datasets.Part, longest_s: float = 300) -> Iterator[tuple[str, Array]]:
     """(kind, samples) for the clips of one part of the data."""
     for path, label in datasets.sounds(part).items():
-        yield kind_of(label), load(path)
-    for kind, patterns in DEBIAN_FILES.items():
-        paths = (
-            path for pattern in patterns for path in sorted(datasets.public("debian").glob(pattern))
-        )
-        for path in paths:
-            # Games share their effects, so those could be on both sides of a split: all train.
-            own_part = datasets.part_of(path.name) if kind == "music" else "train"
-            if own_part == part and path.suffix in (".wav", ".ogg", ".mp3"):
-                yield kind, load(path)
+        yield kind_of(label), load(path, longest_s)
+    for package in datasets.DEBIAN_MUSIC:
+        for path in sorted(datasets.public("debian").glob(f"{package}/**/*.ogg")):
+            if path.stat().st_size > SMALLEST_TUNE and datasets.part_of(path.name) == part:
+                yield "music", load(path, longest_s)
+    for kind, patterns in EFFECTS.items() if part == "train" else ():
+        for path in (path for each in patterns for path in sorted(datasets.public("").glob(each))):
+            if path.suffix in (".wav", ".ogg", ".mp3"):
+                yield kind, load(path, longest_s)
+
+
+def _pieces(part: datasets.Part) -> Iterator[tuple[str, Array]]:
+    for kind, samples in clips(part, 75):
+        count = max(1, len(samples) // (PIECE_S.get(kind, 10) * SAMPLE_RATE))
+        yield from ((kind, piece) for piece in np.array_split(samples, count) if len(piece))
 
 
 def _packed(part: datasets.Part) -> Iterator[Sample]:
-    for kind, samples in clips(part):
-        length = LONGEST_S.get(kind, 10) * SAMPLE_RATE
-        start = max(0, (len(samples) - length) // 2)
-        kept, file = samples[start : start + length], io.BytesIO()
+    for kind, kept in _pieces(part):
+        file = io.BytesIO()
         soundfile.write(
             file,
             kept / (np.abs(kept).max() + 1e-6) * 0.8,
             SAMPLE_RATE,
             format="OGG",
-            compression_level=0.9,
+            compression_level=0.6,
         )
         yield {"content": file.getvalue(), "kind": kind}
 

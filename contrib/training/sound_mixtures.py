@@ -2,29 +2,29 @@
 
 from functools import cache
 
-import cv2
 import numpy as np
 from scipy import fft, ndimage
 
 from contrib.training.cheers import cheer
 from contrib.training.loop import Rng
+from contrib.training.strikes import LENGTH, Strikes, at_speed
 from contrib.training.webcam import log_uniform
 from engage_fw import SAMPLE_RATE
 from engage_plugins.crops import Array
-from engage_plugins.densenet.network import HOP, LABELS, STEP_SAMPLES, WINDOW_STEPS
+from engage_plugins.densenet.network import HOP, LABELS, WINDOW_STEPS
 
-LENGTH = WINDOW_STEPS * STEP_SAMPLES
 PADDED = 2**17
 HERTZ = np.linspace(1, SAMPLE_RATE / 2, PADDED // 2 + 1)
 VARIETY = 300  # rooms, microphones and noises are slow to make, so each is used again
 DISTRACTORS = {
-    "typing": 0.2,
-    "patter": 0.2,
+    "typing": 0.14,
+    "patter": 0.17,
     "knocks": 0.15,
-    "throat": 0.12,
-    "music": 0.13,
-    "other": 0.2,
+    "throat": 0.08,
+    "music": 0.3,
+    "other": 0.16,
 }
+BUILT_SHARES = {"knocks": 0.5, "typing": 0.35, "music": 0.12}
 BRIDGED_HOPS = {"speech": 25, "applause": 40, "laughter": 25}
 
 
@@ -81,41 +81,14 @@ def in_a_room(rng: Rng, samples: Array) -> Array:
     return np.asarray(fft.irfft(spectrum)[:LENGTH])
 
 
-def at_speed(samples: Array, speed: float) -> Array:
-    length = max(1, round(len(samples) / speed))
-    return cv2.resize(samples[None], (length, 1), interpolation=cv2.INTER_CUBIC)[0, :LENGTH]
-
-
-def _synthetic_clap(rng: Rng, pitch: float, decay_s: float, width: float) -> Array:
-    """A burst of noise through the resonance of the air between two hands."""
-    time = np.arange(1024) / SAMPLE_RATE
-    octaves = np.log2(np.linspace(20, SAMPLE_RATE / 2, 513) / (pitch * rng.normal(1, 0.06)))
-    burst = _noise(rng, 1024) * (np.exp(-time / decay_s) + 0.04 * np.exp(-time / 0.02))
-    clap = fft.irfft(
-        fft.rfft(burst) * (np.exp(-((octaves / width) ** 2)) + 0.15 * (octaves > -0.5))
-    )
-    return np.asarray(clap / np.abs(clap).max(), np.float32)
-
-
-def _real_claps(applause: list[Array]) -> list[list[Array]]:
-    """Single claps, from those recordings in which they stand apart."""
-    sets = []
-    for samples in applause:
-        envelope = ndimage.maximum_filter1d(np.abs(samples), 160)
-        peaks = np.flatnonzero(
-            (np.abs(samples) == ndimage.maximum_filter1d(envelope, 3000)) & (envelope > 0.25)
-        )
-        peaks = peaks[(peaks > 800) & (peaks < len(samples) - 2400)]
-        apart = [p for p in peaks if envelope[p - 700 : p - 300].max() < 0.15 * envelope[p]]
-        fade = np.minimum(1, np.linspace(3, 0, 2560, dtype=np.float32))
-        if len(apart) >= 3:
-            sets.append([samples[p - 160 : p + 2400] * fade / envelope[p] for p in apart])
-    return sets
-
-
 class Mixtures:
     def __init__(self, clips: dict[str, list[Array]]) -> None:
-        self.clips, self.claps = clips, _real_claps(clips["applause"])
+        self.clips, self.strikes = clips, Strikes(clips)
+        self.built = {
+            "knocks": self.strikes.knocking,
+            "typing": self.strikes.typing,
+            "music": self.strikes.drumming,
+        }
 
     def excerpt(self, rng: Rng, kind: str) -> Array:
         clips = self.clips[kind]
@@ -139,33 +112,6 @@ class Mixtures:
             )
         return samples[:LENGTH]
 
-    def clappers(self, rng: Rng) -> Array:
-        """Applause built clap by clap, from one person to a roomful."""
-        length = rng.integers(SAMPLE_RATE * 3 // 2, LENGTH * 3 // 2)
-        samples = np.zeros(length + 4000, np.float32)
-        for _ in range(rng.choice([1, 1, 1, 2, 2, 3, 6, 16])):
-            if self.claps and rng.random() < 0.55:
-                real, speed = (
-                    self.claps[rng.integers(len(self.claps))],
-                    log_uniform(rng, 0.75, 1.35),
-                )
-                claps = [at_speed(real[i], speed) for i in rng.integers(len(real), size=4)]
-            else:
-                hands = (
-                    log_uniform(rng, 750, 2800),
-                    log_uniform(rng, 0.002, 0.008),
-                    rng.uniform(0.5, 1.4),
-                )
-                claps = [_synthetic_clap(rng, *hands) for _ in range(4)]
-            period, level = SAMPLE_RATE / log_uniform(rng, 1.8, 6), rng.uniform(0.3, 1)
-            times = (
-                np.cumsum(rng.normal(period, period * 0.06, 64)) - rng.uniform(0.3, 0.8) * period
-            )
-            for time in times[times < length].clip(0).astype(int):
-                clap = claps[rng.integers(4)]
-                samples[time : time + len(clap)] += clap * (level * rng.uniform(0.6, 1))
-        return samples[:LENGTH]
-
     def crowd(self, rng: Rng) -> Array:
         """A full hall: several recordings at once, swelling and fading, often with cheers."""
         length = rng.integers(2 * SAMPLE_RATE, LENGTH)
@@ -182,7 +128,9 @@ class Mixtures:
 
     def source(self, rng: Rng, kind: str) -> Array:
         if kind == "applause" and rng.random() < 0.65:
-            return self.clappers(rng) if rng.random() < 0.55 else self.crowd(rng)
+            return self.strikes.clapping(rng) if rng.random() < 0.55 else self.crowd(rng)
+        if rng.random() < BUILT_SHARES.get(kind, 0):
+            return self.built[kind](rng)
         continues = rng.random() < (0.15 if kind == "laughter" else 0.5)
         return self.series(rng, kind) if continues else self.excerpt(rng, kind)
 

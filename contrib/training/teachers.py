@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from contrib.datasets import reference
 from engage_plugins.crops import Array, box_transform, warp
 from engage_plugins.inference import read_weights, ready
 from engage_plugins.retinaface.network import RetinaFace, fitting
 
-TURNS = (-30, -15, 0, 15, 30)  # in-plane degrees at which each face's pose is labelled
+TURNS = (-8, 0, 8)  # in-plane degrees; FSA-Net is less exact on faces that are turned further
 MIRRORED_POSE = np.array([-1, 1, -1])
 
 
@@ -41,11 +42,26 @@ def fsanet_pose(rgb: Array, box: Array, turn: float = 0, mirror: bool = False) -
     return np.asarray(np.mean(poses, 0) * (MIRRORED_POSE if mirror else 1))
 
 
-def pose_curve(rgb: Array, box: Array) -> Array:
-    """Pose as a parabola in the turn: fitting one to ten views averages the teacher's noise."""
-    views = [(turn, mirror) for turn in TURNS for mirror in (False, True)]
-    poses = [fsanet_pose(rgb, box, *view) for view in views]
-    return np.polynomial.polynomial.polyfit([turn / TURNS[-1] for turn, _ in views], poses, 2)
+def rotation(pose: Array) -> Any:
+    """The order and signs are those under which FSA-Net's views of a turned face agree best."""
+    yaw, pitch, roll = pose
+    return Rotation.from_euler("XYZ", (-pitch, yaw, roll), degrees=True)
+
+
+def pose_of(head: Any, turn: float = 0) -> Array:
+    """Yaw, pitch and roll of a rotation, once the picture is turned anticlockwise by `turn`."""
+    down, yaw, roll = (Rotation.from_euler("Z", -turn, degrees=True) * head).as_euler("XYZ", True)
+    return np.array([yaw, -down, roll])
+
+
+def steady_pose(rgb: Array, box: Array) -> Array:
+    """The mean of six views, each turned back, which averages out the teacher's noise."""
+    views = [
+        Rotation.from_euler("Z", turn, degrees=True) * rotation(fsanet_pose(rgb, box, turn, mirror))
+        for turn in TURNS
+        for mirror in (False, True)
+    ]
+    return pose_of(Rotation.concatenate(views).mean())
 
 
 def mediapipe(pack: Path) -> dict[str, Array]:

@@ -10,7 +10,8 @@ from torch.nn import functional as F
 from contrib import datasets
 from contrib.training import packs, sound_data
 from contrib.training.loop import Losses, Rng, arguments, train
-from contrib.training.sound_mixtures import at_speed, in_a_room
+from contrib.training.sound_mixtures import in_a_room
+from contrib.training.strikes import at_speed
 from engage_fw import SAMPLE_RATE
 from engage_plugins.crops import Array
 from engage_plugins.voice_tone.network import BANDS, CEPSTRA, WINDOW, ToneNet

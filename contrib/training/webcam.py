@@ -21,6 +21,14 @@ MASK = np.array(
         (-1.7, 2.6),
     ]
 )
+# Each of the 68 landmarks' counterpart on the other side of the face.
+MIRRORED = np.concatenate(
+    [
+        np.r_[16:-1:-1, 26:16:-1, 27:31, 35:30:-1],
+        np.r_[45:41:-1, 47, 46, 39:35:-1, 41, 40],
+        np.r_[54:47:-1, 59:54:-1, 64:59:-1, 67:64:-1],
+    ]
+)
 MASK_COLOURS = [(235, 235, 235), (150, 195, 225), (25, 25, 30), (120, 175, 170)]
 CIRCLE = np.column_stack([np.cos(np.linspace(0, 6.28, 14)), np.sin(np.linspace(0, 6.28, 14))])
 

@@ -1,0 +1,121 @@
+"""Sounds built strike by strike: clapping, and the knocking, typing and drumming that are not."""
+
+import cv2
+import numpy as np
+from scipy import fft, ndimage
+
+from contrib.training.loop import Rng
+from contrib.training.webcam import log_uniform
+from engage_fw import SAMPLE_RATE
+from engage_plugins.crops import Array
+from engage_plugins.densenet.network import STEP_SAMPLES, WINDOW_STEPS
+
+LENGTH = WINDOW_STEPS * STEP_SAMPLES
+TIME = np.arange(2048) / SAMPLE_RATE
+HERTZ = np.linspace(20, SAMPLE_RATE / 2, 1025)
+
+
+def at_speed(samples: Array, speed: float) -> Array:
+    length = max(1, round(len(samples) / speed))
+    return cv2.resize(samples[None], (length, 1), interpolation=cv2.INTER_CUBIC)[0, :LENGTH]
+
+
+def _burst(rng: Rng, decay_s: float, response: Array) -> Array:
+    fading = np.exp(-TIME / decay_s) + rng.uniform(0, 0.05) * np.exp(-TIME / 0.02)
+    burst = fft.irfft(fft.rfft(rng.standard_normal(len(TIME)) * fading) * response)
+    return np.asarray(burst / np.abs(burst).max(), np.float32)
+
+
+def _synthetic_claps(rng: Rng) -> list[Array]:
+    """Noise through the resonance of the air between two hands. Close by, the palms thump too."""
+    pitch, width = log_uniform(rng, 650, 3200), rng.uniform(0.5, 1.6)
+    decay_s, crack = log_uniform(rng, 0.0012, 0.008), log_uniform(rng, 0.08, 0.9)
+    thump = rng.choice([0, log_uniform(rng, 0.5, 5)]) / (1 + (HERTZ / rng.uniform(120, 400)) ** 2)
+    octaves = np.log2(HERTZ / (pitch * rng.normal(1, 0.07, (4, 1))))
+    responses = np.exp(-((octaves / width) ** 2)) + crack * (octaves > -1) + thump
+    return [_burst(rng, decay_s, response) for response in responses]
+
+
+def _synthetic_knocks(rng: Rng) -> list[Array]:
+    """Wood rings at a few low pitches, the same each time, and swallows the high ones."""
+    modes = np.exp(rng.uniform(np.log(80), np.log(1300), (rng.integers(2, 9), 1)))
+    ringing = (1 / (1 + ((HERTZ - modes) / (0.05 * modes + 8)) ** 2)).sum(0) + 0.15
+    response = ringing / (1 + (HERTZ / rng.uniform(300, 1000)) ** rng.uniform(2, 3.5))
+    decay_s = log_uniform(rng, 0.004, 0.025)
+    return [_burst(rng, decay_s, response) for _ in range(4)]
+
+
+def _single(recordings: list[Array]) -> list[list[Array]]:
+    """Single strikes, from those recordings in which they stand apart."""
+    sets = []
+    for samples in recordings:
+        envelope = ndimage.maximum_filter1d(np.abs(samples), 160)
+        peaks = np.flatnonzero(
+            (np.abs(samples) == ndimage.maximum_filter1d(envelope, 3000)) & (envelope > 0.25)
+        )
+        peaks = peaks[(peaks > 800) & (peaks < len(samples) - 2400)]
+        apart = [p for p in peaks if envelope[p - 700 : p - 300].max() < 0.15 * envelope[p]]
+        fade = np.minimum(1, np.linspace(3, 0, 2560, dtype=np.float32))
+        if len(apart) >= 3:
+            sets.append([samples[p - 160 : p + 2400] * fade / envelope[p] for p in apart])
+    return sets
+
+
+def _add(samples: Array, rng: Rng, strikes: list[Array], times: Array) -> None:
+    level = rng.uniform(0.3, 1)
+    for time in times[times < len(samples)].clip(0).astype(int):
+        strike = strikes[rng.integers(len(strikes))][: len(samples) - time]
+        samples[time : time + len(strike)] += strike * (level * rng.uniform(0.6, 1))
+
+
+def _by_hand(rng: Rng) -> Array:
+    """The times of a steady, human beat."""
+    period = SAMPLE_RATE / log_uniform(rng, 1.8, 6)
+    return np.cumsum(rng.normal(period, period * 0.06, 64)) - rng.uniform(0.3, 0.8) * period
+
+
+class Strikes:
+    def __init__(self, clips: dict[str, list[Array]]) -> None:
+        self.claps, self.knocks = _single(clips["applause"]), _single(clips["knocks"])
+        self.keys = clips["keys"] or [key for keys in _single(clips["typing"]) for key in keys]
+        self.drums = clips["drums"] or [knock for knocks in self.knocks for knock in knocks]
+
+    def _silence(self, rng: Rng) -> Array:
+        return np.zeros(
+            min(LENGTH, int(rng.integers(SAMPLE_RATE * 3 // 2, LENGTH * 3 // 2))), np.float32
+        )
+
+    def _real(self, rng: Rng, sets: list[list[Array]]) -> list[Array]:
+        real, speed = sets[rng.integers(len(sets))], log_uniform(rng, 0.75, 1.35)
+        return [at_speed(real[i], speed) for i in rng.integers(len(real), size=4)]
+
+    def clapping(self, rng: Rng) -> Array:
+        """From one person to a roomful."""
+        samples = self._silence(rng)
+        for _ in range(rng.choice([1, 1, 1, 2, 2, 3, 6, 16, 40])):
+            is_real = self.claps and rng.random() < 0.45
+            claps = self._real(rng, self.claps) if is_real else _synthetic_claps(rng)
+            _add(samples, rng, claps, _by_hand(rng))
+        return samples
+
+    def knocking(self, rng: Rng) -> Array:
+        """At the pace of clapping, so that the pace alone proves nothing."""
+        samples = self._silence(rng)
+        knocks = self._real(rng, self.knocks) if rng.random() < 0.4 else _synthetic_knocks(rng)
+        _add(samples, rng, knocks, _by_hand(rng))
+        return samples
+
+    def typing(self, rng: Rng) -> Array:
+        samples, keys = self._silence(rng), self._real(rng, [self.keys])
+        presses = np.cumsum(rng.lognormal(0, 0.6, 90)) * SAMPLE_RATE / rng.uniform(4, 11)
+        for times in presses, presses + rng.uniform(0.04, 0.1) * SAMPLE_RATE:
+            _add(samples, rng, keys, times)
+        return samples
+
+    def drumming(self, rng: Rng) -> Array:
+        samples = np.zeros(LENGTH, np.float32)
+        sixteenths = np.arange(96) * SAMPLE_RATE * 15 / rng.uniform(70, 170)
+        for _ in range(rng.integers(2, 5)):
+            bar = np.resize(rng.random(rng.choice([4, 8, 16])) < rng.uniform(0.15, 0.7), 96)
+            _add(samples, rng, self._real(rng, [self.drums])[:1], sixteenths[bar])
+        return samples
