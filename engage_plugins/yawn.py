@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from statistics import fmean
 
 from attrs import frozen
 
@@ -9,8 +10,15 @@ from engage_fw import Face, Plugin, hookimpl, option
 
 UPPER_LIP, LOWER_LIP = [50, 51, 52, 61, 62, 63], [56, 57, 58, 65, 66, 67]
 CORNERS = [48, 54]
-LEAST_ROUNDNESS = 0.42  # of the mouth's width: a laugh is wide as well as open
-EXPRESSIVE = {"AU05": 0.94, "AU12": 0.88}  # the raised lids of surprise, and a broad smile
+UPPER_LIDS, LOWER_LIDS = [37, 38, 43, 44], [41, 40, 47, 46]
+# Each limit slides from its first value to its second as the action units grow sure.
+LEAST_ROUNDNESS = 0.48, 0.56  # of the mouth's width, by the smile: a laugh is wide as well as open
+WIDEST_EYES = 0.069, 0.045  # of the face's height, by the raised brows and lids of surprise
+
+
+def _slid(limits: tuple[float, float], face: Face, *units: str) -> float:
+    known = face.expression.action_units if face.expression else {}
+    return limits[0] + (limits[1] - limits[0]) * fmean(known.get(unit, 0.5) for unit in units)
 
 
 class LipDistance(Plugin):
@@ -22,10 +30,10 @@ class LipDistance(Plugin):
     @frozen
     class Options:
         threshold: float = option(
-            0.13, "The distance, as a share of the face's height, from which it is a yawn.", 0, 1
+            0.1, "The distance, as a share of the face's height, from which it is a yawn.", 0, 1
         )
         spare_expressions: bool = option(
-            True, "With the emotion stage on, a broad smile or wide eyes make it no yawn."
+            True, "A smile or wide eyes make it no yawn. The emotion stage helps to tell."
         )
 
     @hookimpl
@@ -37,14 +45,12 @@ class LipDistance(Plugin):
         is_unreadable = "emotion" in self.context.stages and face.expression is None
         if face.landmarks is None or is_unreadable:
             return None
-        distance = math.dist(face.landmarks[UPPER_LIP].mean(0), face.landmarks[LOWER_LIP].mean(0))
-        is_round = distance > LEAST_ROUNDNESS * math.dist(*face.landmarks[CORNERS])
-        units = (
-            face.expression.action_units
-            if face.expression and self.options.spare_expressions
-            else {}
-        )
-        is_expression = any(units.get(unit, 0) > limit for unit, limit in EXPRESSIVE.items())
-        return bool(
-            distance > self.options.threshold * face.box.h and is_round and not is_expression
-        )
+        points = face.landmarks
+        distance = math.dist(points[UPPER_LIP].mean(0), points[LOWER_LIP].mean(0))
+        width = math.dist(*points[CORNERS])
+        if distance <= max(self.options.threshold * face.box.h, LEAST_ROUNDNESS[0] * width):
+            return False
+        eyes = fmean(map(math.dist, points[UPPER_LIDS], points[LOWER_LIDS]))
+        laughs = distance < _slid(LEAST_ROUNDNESS, face, "AU12") * width
+        stares = eyes > _slid(WIDEST_EYES, face, "AU02", "AU05") * face.box.h
+        return not (self.options.spare_expressions and (laughs or stares))
