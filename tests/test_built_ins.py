@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -31,7 +32,7 @@ from engage_fw.drawing import pose_axes
 from engage_fw.records import HeadPose
 from engage_fw.testing import Contract, sample_clip, sample_faces, sample_frame, write_recording
 from engage_plugins.hopenet.network import BINS, Hopenet
-from engage_plugins.yawn import LOWER_LIP, LipDistance
+from engage_plugins.yawn import LOWER_LIDS, LOWER_LIP, LipDistance
 
 BUILT_INS = [
     (stage, name)
@@ -145,15 +146,17 @@ def test_a_face_too_small_turned_or_covered_gets_no_emotion():
 
 
 def test_a_yawn_is_a_round_open_mouth_on_a_readable_face():
-    def face(opening, width=30, **units):
+    def face(opening, width=30, eyes=3, **units):
         points = np.zeros((68, 2))
         points[LOWER_LIP, 1], points[54, 0] = opening, width
+        points[LOWER_LIDS, 1] = eyes
         expression = Expression("neutral", units)
         return Face(sample_frame(), Box(0, 0, 80, 100), landmarks=points, expression=expression)
 
-    faces = face(20), face(8), face(15, 45), face(20, AU12=0.95), face(20, AU05=0.99)
+    yawns = face(20), face(16, AU12=0.1), face(20, eyes=5, AU02=0, AU05=0), face(20, AU02=1)
+    others = face(8), face(15, 45), face(16, AU12=0.95), face(20, eyes=5, AU02=1, AU05=1)
     plugin = LipDistance(context=Context(stages={"emotion"}))
-    assert plugin.detect_yawns(faces) == [True, False, False, False, False]
+    assert plugin.detect_yawns(yawns + others) == [True] * 4 + [False] * 4
     assert plugin.detect_yawns([evolve(face(20), expression=None)]) == [None]
 
 
@@ -269,3 +272,24 @@ def test_logs_can_be_json(engage, toy_flags):
 def test_a_missing_device_is_refused():
     with pytest.raises(ConfigError, match="no cuda device"):
         load_plugin("face", "retinaface", device="cuda")
+
+
+@pytest.mark.parametrize("zoom", [1.5, 2.5, 4])
+def test_a_large_face_gets_the_box_and_points_of_a_small_one(zoom):
+    detector, small = load_plugin("face", "retinaface"), sample_meeting.portraits()[0][:, 70:250]
+    large = np.array(Image.fromarray(small).resize((int(180 * zoom),) * 2))
+    (near,), (far,) = detector.detect_faces([Frame(0, large), Frame(0, small.copy())])
+    assert Box(*np.divide(near.box.xywh, zoom)).iou(far.box) > 0.87
+    assert np.divide(near.points, zoom) == pytest.approx(np.array(far.points), abs=3.5)
+
+
+def test_badges_with_initials_are_no_faces():
+    rng, frame = np.random.default_rng(0), np.full((720, 1280, 3), 30, np.uint8)
+    for row, column in np.ndindex(5, 8):
+        x, y, radius = 80 + 160 * column, 72 + 144 * row, int(rng.integers(24, 60))
+        cv2.circle(frame, (x, y), radius, rng.integers(60, 220, 3).tolist(), -1)
+        initials = "".join(rng.choice(list("ABDGMORS"), 2))
+        cv2.putText(
+            frame, initials, (x - radius // 2, y + radius // 4), 0, radius / 36, (255,) * 3, 2
+        )
+    assert load_plugin("face", "retinaface").detect_faces([Frame(0, frame)]) == [[]]

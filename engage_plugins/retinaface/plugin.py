@@ -16,7 +16,7 @@ class RetinaFaceDetector(Plugin):
 
     @frozen
     class Options:
-        threshold: float = option(0.6, "The lowest score that counts as a face.", 0.01, 1)
+        threshold: float = option(0.55, "The lowest score that counts as a face.", 0.01, 1)
         longest_side: int = option(
             960, "Frames are shrunk to this many pixels. Faces under 16 are then missed.", 64, 8192
         )
