@@ -10,6 +10,7 @@ from engage_plugins.crops import Array
 
 # How far, in degrees of yaw and pitch, a camera may stand from the screen that it looks out of.
 CAMERA_REACH = np.array([20, 22])
+HIGHEST_PITCH = 36  # nobody watches a ceiling for most of the time, so that is a low camera
 WANDER = np.array([14, 8])  # of a head that follows the screen
 ENOUGH_SHARE = 0.3  # more time in one pose than this says no more about where the screen is
 PRIOR_SIGHTINGS = 4.0  # straight ahead, so that a short track stays near the camera's axis
@@ -21,21 +22,19 @@ def usual_pose(angles: Array) -> Array:
     It is the cluster of poses that is both well visited and near straight ahead. Since visits
     count only up to a share, someone who mostly looks at a phone is still judged by the screen.
     """
-    grid = np.stack(
-        np.meshgrid(*(np.arange(-reach, reach + 1, 2) for reach in CAMERA_REACH)), -1
-    ).reshape(-1, 2)
     sample = angles[:: len(angles) // 500 + 1]
+    low = -CAMERA_REACH
+    high = np.maximum(CAMERA_REACH, (0, min(np.median(sample[:, 1]), HIGHEST_PITCH)))
+    grid = np.stack(np.meshgrid(*map(np.arange, low, high + 1, (2, 2))), -1).reshape(-1, 2)
     offsets = sample - grid[:, None]
-    plausible = (abs(sample) <= CAMERA_REACH + WANDER / 2).all(1)
+    plausible = ((low - WANDER / 2 <= sample) & (sample <= high + WANDER / 2)).all(1)
     closeness = np.exp(-0.5 * ((offsets / WANDER) ** 2).sum(-1)) * plausible
     visits = np.tanh(closeness.mean(1) / ENOUGH_SHARE)
     straightness = np.exp(-0.5 * ((grid / CAMERA_REACH) ** 2).sum(1))
     # People look down at desks, and seldom up at ceilings: of two heights, the upper is the screen.
     looking_up = (offsets[..., 1] > 2.5 * WANDER[1]).mean(1)
     weights = closeness[np.argmax(visits * straightness * (1 - looking_up) ** 4)]
-    return np.asarray(
-        (weights @ sample / (weights.sum() + PRIOR_SIGHTINGS)).clip(-CAMERA_REACH, CAMERA_REACH)
-    )
+    return np.asarray((weights @ sample / (weights.sum() + PRIOR_SIGHTINGS)).clip(low, high))
 
 
 class UsualPose(Plugin):

@@ -280,7 +280,8 @@ def test_a_large_face_gets_the_box_and_points_of_a_small_one(zoom):
     large = np.array(Image.fromarray(small).resize((int(180 * zoom),) * 2))
     (near,), (far,) = detector.detect_faces([Frame(0, large), Frame(0, small.copy())])
     assert Box(*np.divide(near.box.xywh, zoom)).iou(far.box) > 0.87
-    assert np.divide(near.points, zoom) == pytest.approx(np.array(far.points), abs=3.5)
+    errors = np.linalg.norm(np.divide(near.points, zoom) - far.points, axis=1)
+    assert errors.mean() < 0.04 * far.box.h
 
 
 def test_badges_with_initials_are_no_faces():

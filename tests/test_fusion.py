@@ -150,6 +150,11 @@ def test_someone_who_never_faces_the_screen_is_away_throughout(pose):
     assert all(UsualPose().judge_looking_away([pose] * 50))
 
 
+def test_a_head_that_is_mostly_raised_has_a_low_camera():
+    poses = [HeadPose(0, 32, 0)] * 40 + [HeadPose(0, -10, 0)] * 10
+    assert UsualPose().judge_looking_away(poses) == [False] * 40 + [True] * 10
+
+
 def test_facs_rules():
     assert [emotion_of(units | {25}) for units in PROTOTYPES.values()] == list(PROTOTYPES)
     assert emotion_of([]) == emotion_of([25, 26]) == "neutral"

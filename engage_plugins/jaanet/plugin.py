@@ -11,6 +11,7 @@ from engage_plugins.weights import locate
 WEIGHTS = Path(__file__).with_name("weights.safetensors")
 # The 68 landmarks whose means stand for the five points, for a detector that gives none.
 FIVE_OF_68 = ((36, 39), (42, 45), (30,), (48,), (54,))
+CLOSE_CALL = 0.5  # between the logits of the two likeliest emotions
 
 
 def five_points(face: Face) -> Any:
@@ -48,6 +49,14 @@ class JaaNetEmotion(Plugin):
         visible = face.box.h >= self.options.smallest_face and turn <= self.options.most_turn
         return bool(visible) and five_points(face) is not None
 
+    def _emotions(self, batch: Any, logits: Any) -> Any:
+        """A close call is decided together with the face's mirror image."""
+        best, second = logits.topk(2).values.T
+        if (close := best - second < CLOSE_CALL).any():
+            logits = logits.clone()
+            logits[close] += self.network(batch[close].flip(3)).emotions
+        return logits.argmax(1)
+
     @hookimpl
     def estimate_emotion(self, faces: Sequence[Face]) -> list[Expression | None]:
         from engage_plugins.inference import in_chunks
@@ -56,8 +65,9 @@ class JaaNetEmotion(Plugin):
         readable = [face for face in faces if self._is_readable(face)]
         crops = [aligned(face.frame.pixels, five_points(face)) for face in readable]
         expressions: list[Expression | None] = []
-        for out in map(self.network, in_chunks(crops, self.network)):
-            columns = out.emotions.argmax(1), out.units.sigmoid(), out.covered > 0
+        for batch in in_chunks(crops, self.network):
+            out = self.network(batch)
+            columns = self._emotions(batch, out.emotions), out.units.sigmoid(), out.covered > 0
             for emotion, values, covered in zip(
                 *(column.tolist() for column in columns), strict=True
             ):
