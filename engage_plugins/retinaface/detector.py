@@ -15,7 +15,7 @@ BORDER = 16  # lets a face that fills the picture have an outline
 CLOSE_UP_SIDE = 160  # a pass at this size finds faces too large for the first
 OVERLAP = 0.35
 # A doubtful or large face is looked at again: alone, mirrored, and at the size that suits best.
-DOUBTFUL, SURE, LARGE = 0.15, 0.85, 110
+DOUBTFUL, SURE, LARGE = 0.15, 0.85, 128
 CROP_SIDE, CROP_MARGIN, MOST_CROPS = 128, 2, 24
 MIRRORED_POINTS = [1, 0, 2, 4, 3]
 
