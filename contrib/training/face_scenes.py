@@ -14,6 +14,7 @@ from contrib.training.loop import Rng
 from contrib.training.packs import Sample
 from contrib.training.webcam import log_uniform
 from engage_plugins.crops import Array, moved
+from engage_plugins.retinaface.detector import MIRRORED_POINTS
 
 SIZE, MOST_FACES = 224, 32
 SOURCE_SHARES = {
@@ -207,7 +208,7 @@ class Scenes:
         inside = _mostly_inside(placed, width, height)
         if inside:
             points = moved(face["points"], transform)
-            upright = points if np.linalg.det(transform[:, :2]) > 0 else points[[1, 0, 2, 4, 3]]
+            upright = points if np.linalg.det(transform[:, :2]) > 0 else points[MIRRORED_POINTS]
             webcam.obstruct(rng, obstructed, upright, hide_mouth=0.15)
         _write(rng, obstructed, 2, height - 4, max(0.25, height / 400))
         return Scene(rgb, obstructed, [placed] if inside else [])

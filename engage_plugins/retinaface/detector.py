@@ -114,10 +114,8 @@ def _reconsidered(network: RetinaFace, pixels: Array, found: Found, scale: float
 
 def find_faces(network: RetinaFace, pixels: Array, longest_side: int, threshold: float) -> Found:
     shorter, longer = sorted(pixels.shape[:2])
-    scale, least = (
-        min(max(1, SMALLEST_SIDE / shorter), longest_side / longer),
-        min(threshold, DOUBTFUL),
-    )
+    scale = min(max(1, SMALLEST_SIDE / shorter), longest_side / longer)
+    least = min(threshold, DOUBTFUL)
     found = look(network, pixels, scale, least)
     if shorter * scale > 1.6 * CLOSE_UP_SIDE:
         close = look(network, pixels, CLOSE_UP_SIDE / shorter, least)

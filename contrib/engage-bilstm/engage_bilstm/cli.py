@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from enum import Enum
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -38,8 +39,9 @@ def _measured(rows: Sequence["Row"], segment_s: float, settings: Settings) -> di
     features: dict[Row, Array] = {}
     with progress_bars() as bars:
         for file in bars.track(dict.fromkeys(row.file for row in rows), description="Measuring"):
-            footage = Footage(file, settings)
-            features |= {row: row.features(footage, segment_s) for row in rows if row.file == file}
+            person = cache(Footage(file, settings).person)
+            own = (row for row in rows if row.file == file)
+            features |= {row: row.features(person(row.face_id), segment_s) for row in own}
     return features
 
 

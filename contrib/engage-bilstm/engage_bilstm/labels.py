@@ -7,8 +7,8 @@ from pathlib import Path
 
 from attrs import frozen
 
-from engage_bilstm.features import LEAST_SAMPLES, Array
-from engage_bilstm.inputs import TABLE_SUFFIXES, Footage
+from engage_bilstm.features import LEAST_SAMPLES, Array, Series
+from engage_bilstm.inputs import TABLE_SUFFIXES
 from engage_bilstm.model import LEVELS
 from engage_fw import ConfigError, Line, Span, read_table
 
@@ -25,8 +25,7 @@ class Row:
     end_s: float | None
     face_id: int | None
 
-    def features(self, footage: Footage, segment_s: float) -> Array:
-        series = footage.person(self.face_id)
+    def features(self, series: Series, segment_s: float) -> Array:
         start_s = max(series.span.start_s, self.start_s or 0)
         span = Span(start_s, max(start_s, min(series.span.end_s, self.end_s or math.inf)))
         features = series.features(span, segment_s)
