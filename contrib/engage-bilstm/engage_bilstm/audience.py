@@ -71,11 +71,9 @@ class Audience:
         scores = {w: score for w, score in scores.items() if w.duration_s >= length_s / 2}
         if not scores:
             return list(applauded), []
-        overall = float(
-            np.average(
-                [s.value for s in scores.values()], weights=[s.looks for s in scores.values()]
-            )
-        )
+        values, looks, _ = zip(*scores.values(), strict=True)
+        # A dip pulls the mean down towards itself, and the median too if it touches most windows.
+        usual = max(float(np.average(values, weights=looks)), float(np.median(values)))
 
         def picked(
             spans: Sequence[Span], sign: int, room: int, taken: Sequence[Span]
@@ -84,16 +82,16 @@ class Audience:
             judged = [(span, score) for span in spans if (score := self.during(span))]
             for span, score in sorted(judged, key=lambda each: -sign * each[1].value):
                 if len(chosen) < room and not any(map(span.overlap_s, (*taken, *chosen))):
-                    chosen.append(Moment(span.start_s, span.end_s, _reason(score, overall)))
+                    chosen.append(Moment(span.start_s, span.end_s, _reason(score, usual)))
             return chosen
 
         free = {w: s.value for w, s in scores.items() if not any(map(w.overlap_s, applauded))}
-        dropped = joined([w for w, value in free.items() if value <= overall - LEAST_DROP], 0)
+        dropped = joined([w for w, value in free.items() if value <= usual - LEAST_DROP], 0)
         lows = picked(dropped, -1, count, ())
-        raised = [window for window, value in free.items() if value >= overall + LEAST_RISE]
+        raised = [window for window, value in free.items() if value >= usual + LEAST_RISE]
         return [*applauded, *picked(raised, 1, count - len(applauded), lows)], lows
 
 
-def _reason(score: Score, overall: float) -> str:
+def _reason(score: Score, usual: float) -> str:
     people = "1 person" if score.people == 1 else f"{score.people} people"
-    return f"Engagement {score.value:.0%}, against {overall:.0%} overall, with {people} in view"
+    return f"Engagement {score.value:.0%}, against {usual:.0%} usually, with {people} in view"

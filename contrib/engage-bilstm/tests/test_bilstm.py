@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from attrs import evolve
+from engage_bilstm.audience import Audience, Score
 from engage_bilstm.features import FEATURES, Series, measures, segments
 from engage_bilstm.inputs import Footage
 from engage_bilstm.model import load_model
@@ -106,6 +107,15 @@ def test_a_minute_of_looking_away_is_the_low(away):
     assert low.overlap_s(Span(60, 120)) == 60
     assert low.duration_s < 115
     assert "4 people" in low.reason
+
+
+def test_a_mild_dip_is_not_hidden_by_its_own_share_in_the_mean(monkeypatch):
+    def during(self, span):
+        return Score(0.51 if 70 < (span.start_s + span.end_s) / 2 < 110 else 0.63, 100, 4)
+
+    monkeypatch.setattr(Audience, "during", during)
+    (low,) = fused(watched(lambda n, t: (0, 0, 0))).lowlights
+    assert low.reason == "Engagement 51%, against 63% usually, with 4 people in view"
 
 
 def test_an_even_audience_has_no_low_and_slides_have_no_engagement():
