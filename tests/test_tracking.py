@@ -73,6 +73,19 @@ def test_other_clothes_before_the_same_wall_start_a_new_track():
     assert follow([tile(), changed])[0] == [1, 2]
 
 
+@pytest.mark.parametrize("gap", [0, 4])
+def test_the_tile_below_a_low_chin_is_no_part_of_the_clothes(gap):
+    def above(neighbour, clothes=None):
+        pixels = tile(name="")
+        pixels[142:] = 0
+        pixels[142 + gap :] = neighbour
+        if clothes:
+            pixels[115:142] = clothes
+        return pixels
+
+    assert follow([above(250), above(5), above(250), above(250, (0, 255, 0))])[0] == [1, 1, 1, 2]
+
+
 def test_the_edge_of_a_collar_is_no_caption():
     pictures = [tile(name="") for _ in range(4)]
     for pixels, slant in zip(pictures, (8, 8, -8, 8), strict=True):

@@ -9,7 +9,9 @@ from engage_plugins.crops import Array
 
 FARTHEST_MOVE, LARGEST_ZOOM = 1.0, 1.5  # between two sightings, in heights of the face
 COLOUR_LIMIT = 60.0
-BESIDE_THE_HEAD, SHOULDERS = np.s_[:10, [0, 1, 14, 15]], np.s_[13:]  # cells of the surroundings
+CELLS, HEAD_ROWS, SHOULDER_ROWS = 16, 10, 3  # of the surroundings
+BESIDE_THE_HEAD = np.s_[:HEAD_ROWS, [0, 1, -2, -1]]
+EDGE_STEP, EDGE_SHARE = 12, 0.8  # grey levels from one line to the next, along most of its width
 CHANGED_WALL, CHANGED_CLOTHES, CHANGED_SHARE = 25, 35, 0.55  # grey levels, and a share of cells
 MOST_EXPOSURE = 1.35
 PICTURE_CHANGE = 0.07  # of a face's own contrast: coding noise stays below, breathing goes above
@@ -34,15 +36,27 @@ def _place(box: Box) -> Box:
     return box.grown(sides=0.8, above=0.2, below=0.4)
 
 
+def _rows_in_tile(frame: Frame, place: Box) -> int:
+    """Of the surroundings. Under a chin that is low in its tile lies somebody else's picture."""
+    lines = frame.pixels[place.slices][:, :: max(1, int(place.w) // 32), 1].astype(int)
+    straight = np.flatnonzero((abs(lines[2:] - lines[:-2]) > EDGE_STEP).mean(1) > EDGE_SHARE)
+    rows = straight * CELLS // len(lines)
+    return int(rows[rows >= HEAD_ROWS].min(initial=CELLS))
+
+
 @frozen(eq=False)
 class Look:
     box: Box
     colours: Array
     surroundings: Array
+    rows_in_tile: int
 
     @classmethod
     def of(cls, frame: Frame, box: Box) -> "Look":
-        return cls(box, _colours(frame, box), _thumbnail(frame, _place(box), 16))
+        place = _place(box)
+        return cls(
+            box, _colours(frame, box), _thumbnail(frame, place, CELLS), _rows_in_tile(frame, place)
+        )
 
     def move_to(self, box: Box) -> float:
         """How far away a box is; 1 or more is too far to be the same head."""
@@ -53,14 +67,15 @@ class Look:
         return float(max(shift, abs(after - before).min() / np.log(LARGEST_ZOOM)))
 
     def is_like(self, later: "Look", frame: Frame) -> bool:
-        before, after = self.surroundings + 1.0, _thumbnail(frame, _place(self.box), 16) + 1.0
+        before, after = self.surroundings + 1.0, _thumbnail(frame, _place(self.box), CELLS) + 1.0
         # A camera opens up when a head is lowered and dark hair takes the place of the face.
         exposure = np.median(after[BESIDE_THE_HEAD] / before[BESIDE_THE_HEAD])
         change = abs(after - before * np.clip(exposure, 1 / MOST_EXPOSURE, MOST_EXPOSURE)).max(2)
+        shoulders = change[: self.rows_in_tile][-SHOULDER_ROWS:]
         return bool(
             np.abs(self.colours - later.colours).mean(0).sum() <= COLOUR_LIMIT
             and (change[BESIDE_THE_HEAD] > CHANGED_WALL).mean() < CHANGED_SHARE
-            and (change[SHOULDERS] > CHANGED_CLOTHES).mean() < CHANGED_SHARE
+            and (shoulders > CHANGED_CLOTHES).mean() < CHANGED_SHARE
         )
 
 
