@@ -110,6 +110,17 @@ def test_dlibs_published_predictor_loads(dlib_models):
     assert np.linalg.norm(ours - theirs, axis=2).mean() < 0.04 * faces[0].box.h
 
 
+def test_the_lips_of_any_predictor_are_placed_again_unless_told_not_to(dlib_models):
+    published = dlib_models / "shape_predictor_68_face_landmarks.dat"
+    refined, own = (
+        load_plugin("landmarks", "dlib68", weights=published, **options).find_landmarks(
+            sample_faces()
+        )[0]
+        for options in ({}, {"refine_lips": False})
+    )
+    assert np.flatnonzero((refined != own).any(1)).tolist() == list(range(48, 68))
+
+
 @pytest.mark.parametrize(
     ("stage", "name"),
     [

@@ -21,6 +21,9 @@ class DlibLandmarks(Plugin):
         weights: Path | None = option(
             None, "Another predictor, such as dlib's shape_predictor_68_face_landmarks.dat."
         )
+        refine_lips: bool = option(
+            True, "Place the lips again with the network. Without it, many yawns are missed."
+        )
 
     def check(self) -> None:
         locate(self.options.weights, WEIGHTS)
@@ -37,7 +40,7 @@ class DlibLandmarks(Plugin):
         except RuntimeError as error:
             raise ConfigError(f"{path} is not a dlib shape predictor") from error
         self.lips = None
-        if not self.options.weights:
+        if self.options.refine_lips:
             self.lips = ready(LipNet(), read_weights(LIP_WEIGHTS), self.context.device)
 
     @hookimpl
