@@ -5,6 +5,7 @@
 
 import csv
 import os
+import shutil
 import subprocess
 import zlib
 from collections import defaultdict
@@ -38,6 +39,11 @@ GITHUB_COPIES = {
     "osu": ("ppy/osu-resources", "9c760df5ea3c"),
     "commons-applause": ("simozzer/snooker-3d-js", "e52e798d5705"),
     "freepats": ("freepats/world-percussion", "e54eb2912a0d"),
+    "max-audio": ("IBM/MAX-Audio-Classifier", "3c308abcb04e"),
+    "soundmonster": ("jonjonsson/SoundMonster", "7e07f0580aa5"),
+    "remote-applause": ("stuartlangridge/remote-applause", "c67c6aab75f3"),
+    "fsd-drums": ("seth814/Audio-Classification", "2aca6936241c"),
+    "mdb-drums": ("CarlSouthall/MDBDrums", "b29e2d63c3a0"),
     "blanket": ("rafaelmardojai/blanket", "8b1c27aedde1"),
     "ambientsounds": ("Muges/ambientsounds", "7ef9aefeeed9"),
     "slides/trailofbits": ("trailofbits/publications", "6bf36b876325"),
@@ -57,7 +63,11 @@ DEBIAN_MORE_MUSIC = (  # only to train on
     *("a7xpg-data", "berusky2-data", "colobot-common-sounds", "flare-game", "freedroidrpg-data"),
     *("noiz2sa-data", "parsec47-data", "planetblupi-music-ogg", "rrootage-data", "supertux-data"),
     *("titanion-data", "trackballs-data", "tumiki-fighters-data", "warmux-data"),
+    *("davegnukem-data", "megaglest-data", "naev-data", "nexuiz-music", "openclonk-data"),
+    *("redeclipse-data", "supertuxkart-data", "unknown-horizons", "warzone2100-music"),
+    *("wesnoth-1.16-music", "widelands-data"),
 )
+DEBIAN_TUNING_MUSIC = ("ufoai-music",)  # a whole soundtrack, so that its style is new too
 DEBIAN_EFFECTS = (
     *("bucklespring-data", "circuslinux-data", "foobillardplus-data", "gambas3-examples"),
     *("gemdropx", "hydrogen-drumkits", "libreoffice-common", "lmms-common", "monsterz-data"),
@@ -188,11 +198,13 @@ def download() -> None:
             subprocess.run(["git", "-C", public(name), "checkout", "-q", commit], check=True)
     folder = public("debian")
     folder.mkdir(exist_ok=True)
-    for package in DEBIAN_MUSIC + DEBIAN_MORE_MUSIC + DEBIAN_EFFECTS:
+    for package in DEBIAN_MUSIC + DEBIAN_MORE_MUSIC + DEBIAN_TUNING_MUSIC + DEBIAN_EFFECTS:
         if not (folder / package).exists():
             subprocess.run(["apt-get", "download", package], cwd=folder, check=True)
             archive = next(folder.glob(f"{package}_*.deb"))
             subprocess.run(["dpkg", "-x", archive, folder / package], check=True)
+            for bundle in list((folder / package).rglob("*.pk3")):
+                shutil.unpack_archive(bundle, folder / package, "zip")
 
 
 if __name__ == "__main__":

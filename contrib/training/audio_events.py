@@ -61,7 +61,9 @@ def main() -> None:
         f1 = 2 * (found & true).sum((0, 1)) / (found.sum((0, 1)) + true.sum((0, 1)))
         return " ".join(f"{label} F1 {score:.3f}" for label, score in zip(LABELS, f1, strict=True))
 
-    clips = sound_data.by_kind(args.work, "train") | confusing_sounds.by_kind(args.work, args.start)
+    clips = sound_data.by_kind(args.work, "train")
+    for kind, passages in confusing_sounds.by_kind(args.work, args.start).items():
+        clips[kind] += passages
     mixtures = Mixtures(clips)
     train("densenet", network, mixtures.draw, losses, args, rate=1e-3, check=check)
 

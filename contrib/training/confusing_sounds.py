@@ -1,4 +1,4 @@
-"""Passages of further music that an earlier network takes for applause."""
+"""Passages of music that an earlier network takes for applause."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,17 +13,20 @@ from engage_plugins.crops import Array
 from engage_plugins.densenet.events import step_probabilities
 from engage_plugins.densenet.network import LABELS, STEP_SAMPLES
 
-LEAST_CHANCE, STEPS_AROUND, MOST_PER_TUNE = 0.03, 7, 5
+LEAST_CHANCE, CONFUSING_CHANCE = 0.01, 0.1  # between the two, a passage is ordinary music
+STEPS_AROUND, MOST_PER_TUNE = 7, 6
 
 
 def _passages(weights: Path | None) -> Iterator[tuple[str, Array]]:
     plugin: Any = load_plugin("audio", "densenet", weights=weights)
-    for samples in map(sound_data.load, sound_data.tunes(datasets.DEBIAN_MORE_MUSIC)):
+    tunes = *sound_data.music("train"), *sound_data.tunes(datasets.DEBIAN_MORE_MUSIC)
+    for samples in map(sound_data.load, tunes):
         chances = step_probabilities(plugin.network, samples)[:, LABELS.index("applause")]
         peaks = find_peaks(chances, LEAST_CHANCE, distance=2 * STEPS_AROUND)[0]
         for peak in sorted(peaks, key=lambda peak: -chances[peak])[:MOST_PER_TUNE]:
             first, last = max(0, peak - STEPS_AROUND), peak + STEPS_AROUND
-            yield "confusing", samples[first * STEP_SAMPLES : last * STEP_SAMPLES]
+            kind = "confusing" if chances[peak] >= CONFUSING_CHANCE else "music"
+            yield kind, samples[first * STEP_SAMPLES : last * STEP_SAMPLES]
 
 
 def by_kind(work: Path, weights: Path | None) -> dict[str, list[Array]]:

@@ -51,9 +51,22 @@ EFFECTS = {
         "debian/*/usr/**/applause.*",
         "debian/lmms*/**/applause*",
         "osu/**/applause-?.wav",
+        "max-audio/samples/applause.wav",
+        "remote-applause/clap.wav",
+        "soundmonster/*/golf clap.mp3",
+        "soundmonster/*/*applause clapping yey 2.mp3",
     ],
     "claps": ["freepats/samples/HandClap/*", "debian/hydrogen*/**/Gimme*/HandClap*"],
-    "laughter": ["debian/*/usr/**/[Ll]augh*"],
+    "laughter": [
+        "debian/*/usr/**/[Ll]augh*",
+        "soundmonster/*/*laughter*",
+        "remote-applause/laugh*",
+    ],
+    "confusing": [
+        "fsd-drums/wavfiles/Hi_hat/*",
+        "fsd-drums/wavfiles/Snare_drum/*",
+        "mdb-drums/*/audio/*/*",
+    ],
     "patter": ["blanket/**/rain.ogg", "ambientsounds/*-rain.ogg"],
     "keys": ["debian/bucklespring-data/**/*.wav"],
     "drums": [f"debian/lmms*/**/drums/{start}*" for start in ("[!c]", "clav", "crash")],
@@ -85,8 +98,15 @@ def load(path: Path, longest_s: float = 300) -> Array:
 
 def tunes(packages: Iterable[str]) -> Iterator[Path]:
     for package in packages:
-        paths = sorted(datasets.public("debian").glob(f"{package}/**/*.ogg"))
-        yield from (path for path in paths if path.stat().st_size > SMALLEST_TUNE)
+        for path in sorted(datasets.public("debian").glob(f"{package}/**/*")):
+            if path.suffix in (".ogg", ".opus") and path.stat().st_size > SMALLEST_TUNE:
+                yield path
+
+
+def music(part: datasets.Part) -> Iterator[Path]:
+    yield from (p for p in tunes(datasets.DEBIAN_MUSIC) if datasets.part_of(p.name) == part)
+    if part == "tune":
+        yield from tunes(datasets.DEBIAN_TUNING_MUSIC)
 
 
 def _only_for_training(longest_s: float) -> Iterator[tuple[str, Array]]:
@@ -103,9 +123,8 @@ def clips(part: datasets.Part, longest_s: float = 300) -> Iterator[tuple[str, Ar
     """(kind, samples) for the clips of one part of the data."""
     for path, label in datasets.sounds(part).items():
         yield kind_of(label), load(path, longest_s)
-    for path in tunes(datasets.DEBIAN_MUSIC):
-        if datasets.part_of(path.name) == part:
-            yield "music", load(path, longest_s)
+    for path in music(part):
+        yield "music", load(path, longest_s)
     if part == "train":
         yield from _only_for_training(longest_s)
 

@@ -17,14 +17,15 @@ PADDED = 2**17
 HERTZ = np.linspace(1, SAMPLE_RATE / 2, PADDED // 2 + 1)
 VARIETY = 300  # rooms, microphones and noises are slow to make, so each is used again
 DISTRACTORS = {
-    "typing": 0.13,
-    "patter": 0.16,
+    "typing": 0.11,
+    "patter": 0.13,
     "knocks": 0.14,
-    "throat": 0.06,
-    "music": 0.38,
-    "other": 0.13,
+    "throat": 0.05,
+    "music": 0.47,
+    "other": 0.1,
 }
 BUILT_SHARES = {"knocks": 0.5, "typing": 0.35, "music": 0.12}
+CHORUS_SHARES = {"laughter": 0.3, "speech": 0.03}
 BRIDGED_HOPS = {"speech": 25, "applause": 40, "laughter": 25}
 
 
@@ -122,12 +123,12 @@ class Mixtures:
             )
         return samples[:LENGTH]
 
-    def crowd(self, rng: Rng) -> Array:
-        """A full hall: several recordings at once, swelling and fading, often with cheers."""
+    def crowd(self, rng: Rng, kind: str, count: int) -> Array:
+        """A full hall: recordings at once, swelling and fading. Applause often has cheers."""
         length = rng.integers(2 * SAMPLE_RATE, LENGTH)
-        layers = [self.series(rng, "applause")[:length] for _ in range(rng.integers(1, 5))]
+        layers = [self.series(rng, kind)[:length] for _ in range(count)]
         samples = np.sum([layer / (layer.std() + 1e-4) for layer in layers], 0) / len(layers) ** 0.5
-        if rng.random() < 0.7:
+        if kind == "applause" and rng.random() < 0.7:
             samples += np.resize(cheer(rng.integers(VARIETY)), length) * log_uniform(rng, 0.3, 3)
         swell = np.interp(
             np.linspace(0, 1, length),
@@ -138,8 +139,15 @@ class Mixtures:
 
     def source(self, rng: Rng, kind: str) -> Array:
         if kind == "applause" and rng.random() < 0.65:
-            return self.strikes.clapping(rng) if rng.random() < 0.55 else self.crowd(rng)
-        if kind == "music" and self.clips["confusing"] and rng.random() < 0.4:
+            is_built = rng.random() < 0.6
+            return (
+                self.strikes.clapping(rng)
+                if is_built
+                else self.crowd(rng, kind, int(rng.integers(1, 5)))
+            )
+        if rng.random() < CHORUS_SHARES.get(kind, 0):
+            return self.crowd(rng, kind, int(rng.integers(3, 12)))
+        if kind == "music" and self.clips["confusing"] and rng.random() < 0.5:
             return self.series(rng, "confusing")
         if rng.random() < BUILT_SHARES.get(kind, 0):
             return self.built[kind](rng)

@@ -76,9 +76,9 @@ def _add(samples: Array, rng: Rng, strikes: list[Array], times: Array) -> None:
         samples[time : time + len(strike)] += strike * (level * rng.uniform(0.6, 1))
 
 
-def _by_hand(rng: Rng) -> Array:
+def _by_hand(rng: Rng, slowest: float = 1.8, fastest: float = 6) -> Array:
     """The times of a steady, human beat."""
-    period = SAMPLE_RATE / log_uniform(rng, 1.8, 6)
+    period = SAMPLE_RATE / log_uniform(rng, slowest, fastest)
     return np.cumsum(rng.normal(period, period * 0.06, 64)) - rng.uniform(0.3, 0.8) * period
 
 
@@ -99,12 +99,15 @@ class Strikes:
         return [at_speed(real[i], speed) for i in rng.integers(len(real), size=4)]
 
     def clapping(self, rng: Rng) -> Array:
-        """From one person to a roomful."""
-        samples = self._silence(rng)
-        for _ in range(rng.choice([1, 1, 1, 2, 2, 3, 6, 16, 40])):
+        """From one person to a roomful, who at times fall into step."""
+        samples, people = self._silence(rng), rng.choice([1, 1, 1, 2, 2, 3, 6, 12, 20, 40])
+        share_in_step = rng.uniform(0.7, 1.2) if people > 2 and rng.random() < 0.45 else 0
+        beat, spread = _by_hand(rng, 1.3, 3.5), rng.uniform(0.012, 0.05) * SAMPLE_RATE
+        for _ in range(people):
             is_real = self.claps and rng.random() < 0.45
             claps = self._real(rng, self.claps) if is_real else _synthetic_claps(rng)
-            _add(samples, rng, claps, _by_hand(rng))
+            in_step = rng.random() < share_in_step
+            _add(samples, rng, claps, rng.normal(beat, spread) if in_step else _by_hand(rng))
         return samples
 
     def knocking(self, rng: Rng) -> Array:
