@@ -19,6 +19,7 @@ from engage_fw.media import container
 from engage_fw.media.container import probe
 from engage_fw.media.pictures import read_picture
 from engage_fw.media.video import video_reader
+from engage_fw.media.writer import BLOCK_SAMPLES, write_recording
 
 TIMES = [0.25, 1.95, 2.05, 5.55, 9.05, 11.85]
 FORMS = {
@@ -238,3 +239,10 @@ def test_a_photo_is_turned_by_its_exif(orientation, turns):
 def test_a_sixteen_bit_picture_is_scaled():
     Image.fromarray(np.full((4, 4), 0x8000, np.uint16)).save("a.png")
     assert read_picture(Path("a.png")).pixels[0, 0].tolist() == [128] * 3
+
+
+def test_sound_longer_than_a_block_is_written_whole(tmp_path):
+    sound = np.random.default_rng(0).uniform(-0.5, 0.5, 2 * BLOCK_SAMPLES + 7).astype(np.float32)
+    with av.open(write_recording(tmp_path / "long.wav", sound=sound)) as file:
+        written = np.hstack([frame.to_ndarray() for frame in file.decode()])[0]
+    np.testing.assert_allclose(written / 2**15, sound, atol=1e-4)

@@ -22,10 +22,9 @@ def _levelled(samples: Array, dbfs: float) -> Array:
 
 
 def _heard(trial: Trial, samples: Array, suffix: str, **settings: Any) -> Report:
-    room = np.random.default_rng(0).normal(0, 3e-4, len(samples))
-    path = write_recording(
-        trial.scratch / f"sound{suffix}", sound=(samples + room).clip(-1, 1).astype(np.float32)
-    )
+    sound = np.random.default_rng(0).normal(0, 3e-4, len(samples)).astype(np.float32)
+    sound += samples  # in place: ten hours of music take 2 GB
+    path = write_recording(trial.scratch / f"sound{suffix}", sound=sound.clip(-1, 1, sound))
     return analyze(path, None, **(trial.settings | settings))
 
 

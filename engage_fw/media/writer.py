@@ -13,6 +13,7 @@ from engage_fw.records import SAMPLE_RATE
 
 CODECS = {".webm": ("libvpx-vp9", "libopus"), ".ogg": ("", "libopus"), ".wav": ("", "pcm_s16le")}
 USUAL_CODECS = ("libx264", "aac")
+BLOCK_SAMPLES = 2**20  # FFmpeg refuses a frame of 2 GB, which is nine hours of sound
 ENCODER_OPTIONS = {
     "libx264": {"preset": "veryfast"},
     "libvpx-vp9": {"deadline": "realtime", "cpu-used": "8", "crf": "28", "b": "0"},
@@ -42,8 +43,8 @@ def write_recording(
 
         def write_sound(until: int) -> None:
             nonlocal written
-            if sound is not None and len(block := sound[written:until].astype(np.float32)):
-                frame = av.AudioFrame.from_ndarray(block[None], "fltp", "mono")
+            while sound is not None and len(block := sound[written:until][:BLOCK_SAMPLES]):
+                frame = av.AudioFrame.from_ndarray(block[None].astype(np.float32), "fltp", "mono")
                 frame.sample_rate, frame.pts, written = sample_rate, written, written + len(block)
                 container.mux(audio.encode(frame))
 
