@@ -39,8 +39,8 @@ def _place(box: Box) -> Box:
 def _rows_in_tile(frame: Frame, place: Box) -> int:
     """Of the surroundings. Under a chin that is low in its tile lies somebody else's picture."""
     lines = frame.pixels[place.slices][:, :: max(1, int(place.w) // 32), 1].astype(int)
-    straight = np.flatnonzero((abs(lines[2:] - lines[:-2]) > EDGE_STEP).mean(1) > EDGE_SHARE)
-    rows = straight * CELLS // len(lines)
+    steps = (abs(lines[2:] - lines[:-2]) > EDGE_STEP).sum(1)
+    rows = np.flatnonzero(steps > EDGE_SHARE * lines.shape[1]) * CELLS // len(lines)
     return int(rows[rows >= HEAD_ROWS].min(initial=CELLS))
 
 
