@@ -168,11 +168,12 @@ def test_segments_cover_the_video_or_its_opening():
 
 def test_each_segment_hears_its_own_sound():
     applause = sample_clip().samples[6 * SAMPLE_RATE : 11 * SAMPLE_RATE]
-    hum = (0.1 * np.sin(np.arange(60 * SAMPLE_RATE) / 8)).astype(np.float32)
-    source = open_recording(write_recording(Path("a.m4a"), sound=np.r_[hum, hum[:80000], applause]))
-    spans = [Span(5, 10), Span(58, 62), Span(66, 69), Span(80, 90)]
+    hum = (0.1 * np.sin(np.arange(105 * SAMPLE_RATE) / 8)).astype(np.float32)
+    source = open_recording(write_recording(Path("a.m4a"), sound=np.r_[hum, applause]))
+    seam_s = next(source.clips()).end_s
+    spans = [Span(5, 10), Span(seam_s - 2, seam_s + 2), Span(106, 109), Span(120, 130)]
     early, across_clips, clapping, beyond = Sound("cpu").features(source, spans)
-    assert np.linalg.norm(early - across_clips) < np.linalg.norm(early - clapping) / 2
+    assert np.linalg.norm(early - across_clips) < np.linalg.norm(early - clapping) / 4
     assert np.isnan(beyond).all()
 
 
