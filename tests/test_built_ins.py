@@ -15,6 +15,7 @@ from PIL import Image
 
 import engage_plugins
 from engage_fw import (
+    SAMPLE_RATE,
     Box,
     Clip,
     ConfigError,
@@ -22,6 +23,7 @@ from engage_fw import (
     Expression,
     Face,
     Frame,
+    Span,
     analyze,
     load_plugin,
     load_report,
@@ -31,6 +33,8 @@ from engage_fw.discovery import Catalog, package_of
 from engage_fw.drawing import pose_axes
 from engage_fw.records import HeadPose
 from engage_fw.testing import Contract, sample_clip, sample_faces, sample_frame, write_recording
+from engage_plugins.densenet import steps
+from engage_plugins.densenet.network import STEP_SAMPLES
 from engage_plugins.hopenet.network import BINS, Hopenet
 from engage_plugins.yawn import LOWER_LIDS, LOWER_LIP, LipDistance
 
@@ -179,6 +183,33 @@ def test_applause_is_one_event_at_any_level(gain):
     )
     assert [(e.start_s, e.end_s) for e in events if e.label != "pause"] == [
         pytest.approx((104, 109), abs=0.8)
+    ]
+
+
+@pytest.mark.parametrize("start_s", np.random.default_rng(0).uniform(0, 14, 12).round(2))
+def test_applause_keeps_its_edges_wherever_it_falls(start_s):
+    clip = Clip(0, 20, sample_meeting.sound(20, (Span(start_s, start_s + 5),)))
+    (events,) = load_plugin("audio", "densenet").detect_audio_events([clip])
+    assert [(e.start_s, e.end_s) for e in events if e.label != "pause"] == [
+        pytest.approx((start_s, start_s + 5), abs=0.8)
+    ]
+
+
+def test_applause_at_one_pitch_only_is_doubted(monkeypatch):
+    def by_pitch(network, samples):
+        """Takes 1,000 Hz exactly for applause, and anything from 3,000 Hz up."""
+        rows = np.pad(samples, (0, -len(samples) % STEP_SAMPLES)).reshape(-1, STEP_SAMPLES)
+        spectra = abs(np.fft.rfft(rows))
+        hertz = spectra.argmax(1) * SAMPLE_RATE / STEP_SAMPLES * (spectra.max(1) > 500)
+        return np.outer((abs(hertz - 1000) < 10) | (hertz > 3000), [0.0, 1.0, 0.0])
+
+    monkeypatch.setattr(steps, "step_probabilities", by_pitch)
+    hertz = np.repeat([0, 1000, 0, 4000], [2, 5, 20, 30])
+    time = np.arange(STEP_SAMPLES) / SAMPLE_RATE
+    samples = np.sin(2 * np.pi * hertz[:, None] * time).ravel()
+    (events,) = load_plugin("audio", "densenet").detect_audio_events([Clip(0, 36.48, samples)])
+    assert [(e.start_s, e.end_s) for e in events if e.label == "applause"] == [
+        pytest.approx((27 * 0.64, 57 * 0.64))
     ]
 
 

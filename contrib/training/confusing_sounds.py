@@ -10,8 +10,8 @@ from contrib import datasets
 from contrib.training import sound_data
 from engage_fw import load_plugin
 from engage_plugins.crops import Array
-from engage_plugins.densenet.events import step_probabilities
-from engage_plugins.densenet.network import LABELS, STEP_SAMPLES
+from engage_plugins.densenet.network import STEP_SAMPLES
+from engage_plugins.densenet.steps import APPLAUSE, step_probabilities
 
 LEAST_CHANCE, CONFUSING_CHANCE = 0.01, 0.1  # between the two, a passage is ordinary music
 STEPS_AROUND, MOST_PER_TUNE = 7, 6
@@ -21,7 +21,7 @@ def _passages(weights: Path | None) -> Iterator[tuple[str, Array]]:
     plugin: Any = load_plugin("audio", "densenet", weights=weights)
     tunes = *sound_data.music("train"), *sound_data.tunes(datasets.DEBIAN_MORE_MUSIC)
     for samples in map(sound_data.load, tunes):
-        chances = step_probabilities(plugin.network, samples)[:, LABELS.index("applause")]
+        chances = step_probabilities(plugin.network, samples)[:, APPLAUSE]
         peaks = find_peaks(chances, LEAST_CHANCE, distance=2 * STEPS_AROUND)[0]
         for peak in sorted(peaks, key=lambda peak: -chances[peak])[:MOST_PER_TUNE]:
             first, last = max(0, peak - STEPS_AROUND), peak + STEPS_AROUND

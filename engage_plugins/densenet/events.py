@@ -1,48 +1,18 @@
 """From the network's answer for each step to events with a start and an end."""
 
-import math
 from collections.abc import Iterator, Mapping
 from itertools import groupby
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from engage_fw import SAMPLE_RATE, AudioEvent, Clip, Span, joined
 from engage_plugins.crops import Array
-from engage_plugins.densenet.network import LABELS, STEP_SAMPLES, WINDOW_STEPS, DenseNet
-from engage_plugins.inference import device_of
+from engage_plugins.densenet.network import LABELS, STEP_SAMPLES
 
 STEP_S = STEP_SAMPLES / SAMPLE_RATE
-STRIDE = WINDOW_STEPS - 2  # the step at each end of a window is only context
-WINDOWS_AT_ONCE = 4
-SILENCE = 1e-5  # RMS of a step that holds nothing but rounding noise
 CONTINUING = 0.5  # of an event's threshold: once begun it goes on through weaker steps
 BRIDGED_S = {"speech": 0.7, "applause": 2.0, "laughter": 0.7}
 SURE_STEPS = {"speech": 1, "applause": 2, "laughter": 2}
-
-
-def step_embeddings(network: DenseNet, samples: Array) -> Tensor:
-    """Steps x 1024, from overlapping windows as long as those of the training."""
-    steps = max(1, math.ceil(len(samples) / STEP_SAMPLES))
-    padded = np.zeros((math.ceil(steps / STRIDE) * STRIDE + 2) * STEP_SAMPLES, np.float32)
-    padded[STEP_SAMPLES:][: len(samples)] = samples
-    sound = torch.from_numpy(padded).to(device_of(network))
-    batches = torch.split(
-        sound.unfold(0, WINDOW_STEPS * STEP_SAMPLES, STRIDE * STEP_SAMPLES), WINDOWS_AT_ONCE
-    )
-    return torch.cat(
-        [network.embed(network.log_mel(batch))[:, 1:-1].flatten(0, 1) for batch in batches]
-    )[:steps]
-
-
-def step_probabilities(network: DenseNet, samples: Array) -> Array:
-    """Steps x LABELS."""
-    chances = network.events(step_embeddings(network, samples)).sigmoid().cpu().numpy()
-    steps = np.pad(samples, (0, len(chances) * STEP_SAMPLES - len(samples))).reshape(
-        len(chances), -1
-    )
-    return np.asarray(chances * (steps.std(1, keepdims=True) > SILENCE))
 
 
 def _runs(flags: Array) -> Iterator[Span]:

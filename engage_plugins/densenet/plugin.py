@@ -42,13 +42,14 @@ class DenseNetEvents(Plugin):
 
     def embed(self, clip: Clip) -> Any:
         """The network's 1024 features for every 0.64 s of the clip's samples, as an array."""
-        from engage_plugins.densenet.events import step_embeddings
+        from engage_plugins.densenet.steps import step_embeddings
 
         return step_embeddings(self.network, clip.samples).cpu().numpy()
 
     @hookimpl
     def detect_audio_events(self, clips: Sequence[Clip]) -> list[list[AudioEvent]]:
-        from engage_plugins.densenet.events import events_of, step_probabilities
+        from engage_plugins.densenet.events import events_of
+        from engage_plugins.densenet.steps import checked_probabilities
 
         options = self.options
         thresholds = {
@@ -59,7 +60,7 @@ class DenseNetEvents(Plugin):
         return [
             events_of(
                 clip,
-                step_probabilities(self.network, clip.samples),
+                checked_probabilities(self.network, clip.samples),
                 thresholds,
                 options.shortest_pause_s,
             )
