@@ -39,6 +39,9 @@ def arguments(description: str | None, steps: int = 0, batch: int = 0) -> argpar
         parser.add_argument("--device", default="auto")
         parser.add_argument("--bfloat16", action="store_true", help="also on a CPU that has it")
         parser.add_argument("--start", type=Path, help="weights of an earlier run to go on from")
+        parser.add_argument(
+            "--rate-factor", type=float, default=1, help="below 1 to keep more of --start"
+        )
     parsed = parser.parse_args()
     parsed.work.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(parsed.seed)
@@ -74,7 +77,7 @@ class Drawn(IterableDataset[Sequence[Any]]):
             yield self.draw(rng)
 
 
-def _optimizers(network: nn.Module, decay: float) -> list[torch.optim.Optimizer]:
+def _optimizers(network: nn.Module, decay: float, bfloat16: bool) -> list[torch.optim.Optimizer]:
     trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
     others = [parameter for parameter in trained if not muon.suits(parameter)]
     groups = [
@@ -83,7 +86,7 @@ def _optimizers(network: nn.Module, decay: float) -> list[torch.optim.Optimizer]
     ]
     return [
         torch.optim.AdamW(groups, betas=(0.9, 0.98)),
-        muon.Muon(filter(muon.suits, trained), decay),
+        muon.Muon(filter(muon.suits, trained), decay, bfloat16),
     ]
 
 
@@ -103,13 +106,14 @@ def train(
 
     `helpers` are trained along but not saved with the weights. `check` scores the tuning data.
     """
-    device = pick_device(args.device)
+    device, rate = pick_device(args.device), rate * args.rate_factor
     torch.backends.cudnn.benchmark = True
     if args.start:
         network.load_state_dict(load_file(args.start))
     trained = nn.ModuleList([network, helpers or nn.Identity()])
     trained.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    optimizers = _optimizers(trained, decay)
+    bfloat16 = args.bfloat16 or device.type == "cuda"
+    optimizers = _optimizers(trained, decay, bfloat16)
     checkpoint, step, progress = args.work / f"{name}.checkpoint", 0, 0.0
     if checkpoint.exists():
         state, optimizer_states, step, progress = torch.load(checkpoint, map_location=device)
@@ -127,9 +131,7 @@ def train(
     for batch in batches:
         if progress >= 1:
             break
-        with torch.autocast(
-            device.type, torch.bfloat16, enabled=args.bfloat16 or device.type == "cuda"
-        ):
+        with torch.autocast(device.type, torch.bfloat16, enabled=bfloat16):
             terms = losses(*(part.to(device, non_blocking=True) for part in batch))
         trained.zero_grad()
         torch.autograd.backward(list(terms.values()))
