@@ -119,6 +119,29 @@ def find_still_tracks() -> Collection[int]:
 
 
 @hookspec
+def find_resumed_tracks() -> Mapping[int, int]:
+    """Optional, after the last frame: for a track begun in doubt, its person's likely first track.
+
+    Such tracks share one usual pose. Privacy and the report still keep them apart.
+
+    ```python
+    class OnePersonAlone(Plugin):
+        def load(self):
+            self.count = 0
+
+        @hookimpl
+        def track_faces(self, frame, detections):
+            self.count += len(detections)
+            return list(range(self.count - len(detections), self.count))
+
+        @hookimpl
+        def find_resumed_tracks(self):
+            return dict.fromkeys(range(1, self.count), 0)
+    ```
+    """
+
+
+@hookspec
 def exclude_regions(time_s: float) -> Sequence[Region]:
     """Parts of the frame to blank before any plugin sees it.
 
@@ -220,7 +243,7 @@ def estimate_head_pose(faces: Sequence[Face]) -> Sequence[HeadPose | None]:
 
 @hookspec
 def judge_looking_away(poses: Sequence[HeadPose]) -> Sequence[bool | None]:
-    """Given all poses of one track in order, whether each looks away from the screen.
+    """Given all poses of a track and those that resume it, in order, whether each looks away.
 
     ```python
     class FixedLimits(Plugin):

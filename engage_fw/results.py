@@ -70,6 +70,11 @@ def _tracks(values: Any, detections: Sequence[Detection], **_: Any) -> list[int]
     return list(tracks)
 
 
+def _first_tracks(value: Any, **_: Any) -> dict[int, int]:
+    pairs = _instance(Mapping)(value).items()
+    return {operator.index(later): operator.index(first) for later, first in pairs}
+
+
 def _verdicts(value: Any, **_: Any) -> dict[int, bool]:
     return {operator.index(track): _flag(each) for track, each in _instance(Mapping)(value).items()}
 
@@ -122,6 +127,7 @@ CHECKS: dict[str, Check] = {
     "detect_faces": _per_input("frames", _list_of(_instance(Detection))),
     "track_faces": _tracks,
     "find_still_tracks": _list_of(operator.index),
+    "find_resumed_tracks": _first_tracks,
     "exclude_regions": _list_of(_instance(Region)),
     "exclude_tracks": _list_of(operator.index),
     "match_person": _verdicts,

@@ -26,7 +26,12 @@ STAGES = {
     for stage in (
         Stage("frame", ("plan_frames", "keep_frames"), ("uniform",)),
         Stage("face", ("detect_faces",), ("retinaface",), follows="frame"),
-        Stage("track", ("track_faces", "find_still_tracks"), ("tiles",), follows="face"),
+        Stage(
+            "track",
+            ("track_faces", "find_still_tracks", "find_resumed_tracks"),
+            ("tiles",),
+            follows="face",
+        ),
         Stage(
             "privacy",
             ("exclude_regions", "watch_faces", "exclude_tracks", "match_person"),

@@ -1,6 +1,6 @@
 """The picture branch after the gate: each face through the analyzers, then into a small record."""
 
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 
@@ -119,16 +119,17 @@ class Watcher:
     def settled(self, records: list[FrameRecord]) -> list[FrameRecord]:
         """Add what takes a whole track to tell: whether it is a picture, and its usual pose."""
         stills = {track for tracks in self._bus.ask_all("find_still_tracks") for track in tracks}
+        first = ChainMap(*self._bus.ask_all("find_resumed_tracks"))
         poses = defaultdict(list)
         for face in (face for record in records for face in record.faces if face.pose):
-            poses[face.track].append(face.pose)
+            poses[first.get(face.track, face.track)].append(face.pose)
         verdicts = {
             track: iter(self._bus.analyze("judge_looking_away", poses=each))
             for track, each in poses.items()
         }
 
         def settled(face: FaceRecord) -> FaceRecord:
-            looking_away = next(verdicts[face.track]) if face.pose else None
+            looking_away = next(verdicts[first.get(face.track, face.track)]) if face.pose else None
             return evolve(face, counted=face.track not in stills, looking_away=looking_away)
 
         return [evolve(record, faces=tuple(map(settled, record.faces))) for record in records]

@@ -1,8 +1,10 @@
 import cv2
 import numpy as np
 import pytest
+import toy_world
+from attrs import evolve
 
-from engage_fw import Box, Frame
+from engage_fw import Box, Frame, HeadPose, Plugin, analyze, hookimpl
 from engage_fw.sample_meeting import portraits
 from engage_plugins.tracking.tracks import Tracks
 
@@ -52,6 +54,56 @@ def test_a_stalled_video_and_a_single_frame_prove_nothing():
 def test_a_tile_that_changes_hands_starts_a_new_track(newcomer):
     numbers, _ = follow([tile(), tile(shift=2), tile(**newcomer), tile(**newcomer, shift=2)])
     assert numbers == [1, 1, 2, 2]
+
+
+def resumed(*rows):
+    """For frames that are rows of tiles."""
+    tracks = Tracks()
+    for n, row in enumerate(rows):
+        boxes = [evolve(FACE, x=FACE.x + 320 * place) for place in range(len(row))]
+        tracks.advance(Frame(5 * n, np.hstack([tile(**each) for each in row])), boxes)
+    return tracks.resumed
+
+
+def test_a_caption_that_changes_over_the_same_look_resumes_the_first_track():
+    names = "Guest A", "Guest A", "(muted) Guest A", "(muted) Guest A", "Guest A"
+    assert resumed(*([{"name": name}] for name in names)) == {2: 1, 3: 1}
+
+
+def test_another_look_resumes_nothing():
+    assert resumed([{}], [{}], [{"person": 1, "name": "Someone Else"}]) == {}
+
+
+def test_a_look_alike_resumes_nothing_when_most_tiles_change():
+    before = [{}, {}, {}]
+    assert resumed(before, before, [{"name": "Someone Else"}] * 3) == {}
+
+
+@pytest.mark.parametrize(("resumes", "engagement"), [(True, 1), (False, 0.95)])
+def test_resumed_tracks_share_one_usual_pose(install, resumes, engagement):
+    class Splitting(Plugin):
+        @hookimpl
+        def track_faces(self, frame):
+            return [1 if frame.time_s < 19 else 2]
+
+        @hookimpl
+        def find_resumed_tracks(self):
+            return {2: 1} if resumes else {}
+
+    class UnderAHighCamera(Plugin):
+        @hookimpl
+        def estimate_head_pose(self, faces):
+            return [HeadPose(0, -23, 0)] * len(faces)
+
+    install("track", "splitting", Splitting)
+    install("face", "squares", toy_world.Squares)
+    install("head_pose", "high", UnderAHighCamera)
+    report = analyze(
+        toy_world.record("one.mp4", people=("Ana",), sound=False),
+        frames_per_minute=60,
+        **toy_world.SETTINGS | {"track": "splitting", "head_pose": "high", "audio": "none"},
+    )
+    assert report.engagement == pytest.approx(engagement)
 
 
 def test_a_track_survives_a_short_miss_but_not_a_long_one():

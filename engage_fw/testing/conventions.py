@@ -92,6 +92,8 @@ def track(ask: Ask) -> None:
     assert set(ask("find_still_tracks") or ()) <= people.keys(), (
         "a still track that it never gave out"
     )
+    for later, first in (ask("find_resumed_tracks") or {}).items():
+        assert {later, first} <= people.keys(), "a resumed track that it never gave out"
 
 
 def privacy(ask: Ask) -> None:

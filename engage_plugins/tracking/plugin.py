@@ -27,3 +27,7 @@ class TileTracker(Plugin):
     @hookimpl
     def find_still_tracks(self) -> set[int]:
         return self.tracks.stills()
+
+    @hookimpl
+    def find_resumed_tracks(self) -> dict[int, int]:
+        return self.tracks.resumed

@@ -15,6 +15,7 @@ MISSES_SURVIVED = 2
 MOTION_WAIT_S = 1.5  # anyone alive moves a little in this time
 LIVE_SHARE = 0.2  # of comparisons; a portrait also changes when somebody passes in front of it
 RESHUFFLED_SHARE = 1 / 3
+ALL_NEW_SHARE = 1 / 2  # when more tiles change, not even a likeness makes the same person likely
 
 
 @define(eq=False)
@@ -43,8 +44,12 @@ class Track:
         return replaced or any(caption not in lasting for caption in overlays)
 
 
+Links = dict[Look, Track]
+
+
 class Tracks:
     def __init__(self) -> None:
+        self.resumed: dict[int, int] = {}  # by a track begun in doubt, the likely first one
         self._open: list[Track] = []
         self._numbers = itertools.count(1)
         self._shape: tuple[int, ...] = ()
@@ -58,7 +63,7 @@ class Tracks:
         if frame.pixels.shape != self._shape:
             self._open, self._shape = [], frame.pixels.shape
         looks = [Look.of(frame, box) for box in boxes]
-        links = self._links(frame, looks)
+        links, likely = self._links(frame, looks)
         for track in self._open:
             track.misses += 1
         numbers = []
@@ -67,6 +72,9 @@ class Tracks:
                 anchor = frame.captured_s, look.box, pattern(frame, look.box)
                 links[look] = Track(next(self._numbers), look, anchor)
                 self._open.append(links[look])
+                if earlier := likely.get(look):
+                    first = self.resumed.get(earlier.number, earlier.number)
+                    self.resumed[links[look].number] = first
             track = links[look]
             track.look, track.misses = look, 0
             track.captions = track.captions or captions_below(frame, look.box)
@@ -75,15 +83,13 @@ class Tracks:
         self._open = [track for track in self._open if track.misses <= MISSES_SURVIVED]
         return numbers
 
-    def _links(self, frame: Frame, looks: list[Look]) -> dict[Look, Track]:
-        """Pair faces with tracks, and close the tracks whose tile has changed hands."""
+    def _links(self, frame: Frame, looks: list[Look]) -> tuple[Links, Links]:
+        """The sure and the likely tracks of faces. Those whose tile may have changed hands end."""
         broken = {track for track in self._open if track.lost_its_caption(frame)}
-        links: dict[Look, Track] = {}
-        for track, look in self._nearest_pairs(looks):
-            if track not in broken and track.look.is_like(look, frame):
-                links[look] = track
-            else:
-                broken.add(track)
+        pairs = self._nearest_pairs(looks)
+        likely = {look: track for track, look in pairs if track.look.is_like(look, frame)}
+        links = {look: track for look, track in likely.items() if track not in broken}
+        broken |= {track for track, look in pairs if look not in links}
         # When many tiles change at once, a look-alike in another of them is no surprise.
         present = sum(not track.misses for track in self._open)
         ended = sum(not track.misses and track not in links.values() for track in self._open)
@@ -93,7 +99,7 @@ class Tracks:
             }
             broken = set(self._open) - set(links.values())
         self._open = [track for track in self._open if track not in broken]
-        return links
+        return links, likely if ended <= max(1, ALL_NEW_SHARE * present) else {}
 
     def _is_unchanged(self, track: Track, frame: Frame) -> bool:
         _, box, before = track.anchor
