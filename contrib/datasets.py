@@ -65,7 +65,8 @@ DEBIAN_MORE_MUSIC = (  # only to train on
     *("titanion-data", "trackballs-data", "tumiki-fighters-data", "warmux-data"),
     *("davegnukem-data", "megaglest-data", "naev-data", "nexuiz-music", "openclonk-data"),
     *("redeclipse-data", "supertuxkart-data", "unknown-horizons", "warzone2100-music"),
-    *("wesnoth-1.16-music", "widelands-data"),
+    *("wesnoth-1.16-music", "widelands-data", "adonthell-data", "enigma-data", "freecol"),
+    *("fillets-ng-data", "freedink-data", "pathological", "plee-the-bear-data", "zaz-data"),
 )
 DEBIAN_TUNING_MUSIC = ("ufoai-music",)  # a whole soundtrack, so that its style is new too
 DEBIAN_EFFECTS = (

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from scipy.signal import find_peaks
+from scipy.signal import find_peaks, resample_poly
 
 from contrib import datasets
 from contrib.training import sound_data
@@ -15,12 +15,18 @@ from engage_plugins.densenet.steps import APPLAUSE, step_probabilities
 
 LEAST_CHANCE, CONFUSING_CHANCE = 0.01, 0.1  # between the two, a passage is ordinary music
 STEPS_AROUND, MOST_PER_TUNE = 7, 6
+STRETCHES = (1, 1), (4, 5), (5, 4)  # at another pitch, other passages confuse
+
+
+def _tunes() -> Iterator[Array]:
+    paths = *sound_data.music("train"), *sound_data.tunes(datasets.DEBIAN_MORE_MUSIC)
+    for samples in map(sound_data.load, paths):
+        yield from (resample_poly(samples, *stretch) for stretch in STRETCHES)
 
 
 def _passages(weights: Path | None) -> Iterator[tuple[str, Array]]:
     plugin: Any = load_plugin("audio", "densenet", weights=weights)
-    tunes = *sound_data.music("train"), *sound_data.tunes(datasets.DEBIAN_MORE_MUSIC)
-    for samples in map(sound_data.load, tunes):
+    for samples in _tunes():
         chances = step_probabilities(plugin.network, samples)[:, APPLAUSE]
         peaks = find_peaks(chances, LEAST_CHANCE, distance=2 * STEPS_AROUND)[0]
         for peak in sorted(peaks, key=lambda peak: -chances[peak])[:MOST_PER_TUNE]:
