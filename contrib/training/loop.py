@@ -39,10 +39,11 @@ def arguments(description: str | None, steps: int = 0, batch: int = 0) -> argpar
         parser.add_argument("--device", default="auto")
         parser.add_argument("--bfloat16", action="store_true", help="also on a CPU that has it")
         parser.add_argument("--start", type=Path, help="weights of an earlier run to go on from")
-        parser.add_argument(
-            "--rate-factor", type=float, default=1, help="below 1 to keep more of --start"
-        )
+        parser.add_argument("--rate-factor", type=float, default=1, help="of the learning rate")
+        parser.add_argument("--average", action="store_true", help="the result with --start")
     parsed = parser.parse_args()
+    if steps and parsed.average and not parsed.start:
+        parser.error("--average needs --start")
     parsed.work.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(parsed.seed)
     return parsed
@@ -63,6 +64,14 @@ def save_weights(weights: dict[str, Tensor], path: Path, **notes: object) -> Non
     """Matrices and kernels are stored at half precision; norms need their full range."""
     stored = {k: (v.half() if v.ndim > 1 else v).cpu().contiguous() for k, v in weights.items()}
     path.write_bytes(save(stored, {key: str(value) for key, value in notes.items()}))
+
+
+def averaged(first: dict[str, Tensor], second: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Halfway between the start and the end of a gentle run often beats both."""
+    return {
+        key: (first[key].to(value) + value) / 2 if value.is_floating_point() else value
+        for key, value in second.items()
+    }
 
 
 class Drawn(IterableDataset[Sequence[Any]]):
@@ -157,8 +166,9 @@ def train(
                 unfinished,
             )
             unfinished.replace(checkpoint)
-            weights = args.work / f"{name}.safetensors"
-            save_weights(
-                network.state_dict(), weights, steps=step, batch=args.batch, seed=args.seed
-            )
+            weights = network.state_dict()
+            if args.average:
+                weights = averaged(load_file(args.start), weights)
+            path = args.work / f"{name}.safetensors"
+            save_weights(weights, path, steps=step, batch=args.batch, seed=args.seed)
             saved = now
