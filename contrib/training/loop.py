@@ -66,12 +66,14 @@ def save_weights(weights: dict[str, Tensor], path: Path, **notes: object) -> Non
     path.write_bytes(save(stored, {key: str(value) for key, value in notes.items()}))
 
 
-def averaged(first: dict[str, Tensor], second: dict[str, Tensor]) -> dict[str, Tensor]:
-    """Halfway between the start and the end of a gentle run often beats both."""
-    return {
-        key: (first[key].to(value) + value) / 2 if value.is_floating_point() else value
-        for key, value in second.items()
-    }
+def _save_result(network: nn.Module, name: str, step: int, args: argparse.Namespace) -> None:
+    weights = network.state_dict()
+    if args.average:  # halfway along a gentle run often beats both its ends
+        for key, start in load_file(args.start).items():
+            if start.is_floating_point():
+                weights[key] = (start.to(weights[key]) + weights[key]) / 2
+    path = args.work / f"{name}.safetensors"
+    save_weights(weights, path, steps=step, batch=args.batch, seed=args.seed)
 
 
 class Drawn(IterableDataset[Sequence[Any]]):
@@ -166,9 +168,5 @@ def train(
                 unfinished,
             )
             unfinished.replace(checkpoint)
-            weights = network.state_dict()
-            if args.average:
-                weights = averaged(load_file(args.start), weights)
-            path = args.work / f"{name}.safetensors"
-            save_weights(weights, path, steps=step, batch=args.batch, seed=args.seed)
+            _save_result(network, name, step, args)
             saved = now
