@@ -70,13 +70,12 @@ def _tracks(values: Any, detections: Sequence[Detection], **_: Any) -> list[int]
     return list(tracks)
 
 
-def _first_tracks(value: Any, **_: Any) -> dict[int, int]:
-    pairs = _instance(Mapping)(value).items()
-    return {operator.index(later): operator.index(first) for later, first in pairs}
+def _by_track(check_item: Check) -> Check:
+    def check(values: Any, **_: Any) -> dict[int, Any]:
+        pairs = _instance(Mapping)(values).items()
+        return {operator.index(track): check_item(value) for track, value in pairs}
 
-
-def _verdicts(value: Any, **_: Any) -> dict[int, bool]:
-    return {operator.index(track): _flag(each) for track, each in _instance(Mapping)(value).items()}
+    return check
 
 
 def _landmarks(value: Any) -> NDArray[np.float32]:
@@ -127,10 +126,10 @@ CHECKS: dict[str, Check] = {
     "detect_faces": _per_input("frames", _list_of(_instance(Detection))),
     "track_faces": _tracks,
     "find_still_tracks": _list_of(operator.index),
-    "find_resumed_tracks": _first_tracks,
+    "find_resumed_tracks": _by_track(operator.index),
     "exclude_regions": _list_of(_instance(Region)),
     "exclude_tracks": _list_of(operator.index),
-    "match_person": _verdicts,
+    "match_person": _by_track(_flag),
     "find_landmarks": _per_input("faces", _landmarks),
     "estimate_head_pose": _per_input("faces", _instance(HeadPose)),
     "judge_looking_away": _per_input("poses", _flag),

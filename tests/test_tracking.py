@@ -80,7 +80,7 @@ def test_a_look_alike_resumes_nothing_when_most_tiles_change():
 
 
 @pytest.mark.parametrize(("resumes", "engagement"), [(True, 1), (False, 0.95)])
-def test_resumed_tracks_share_one_usual_pose(install, resumes, engagement):
+def test_resumed_tracks_share_one_usual_pose(install, toys, resumes, engagement):
     class Splitting(Plugin):
         @hookimpl
         def track_faces(self, frame):
@@ -96,12 +96,11 @@ def test_resumed_tracks_share_one_usual_pose(install, resumes, engagement):
             return [HeadPose(0, -23, 0)] * len(faces)
 
     install("track", "splitting", Splitting)
-    install("face", "squares", toy_world.Squares)
     install("head_pose", "high", UnderAHighCamera)
     report = analyze(
         toy_world.record("one.mp4", people=("Ana",), sound=False),
         frames_per_minute=60,
-        **toy_world.SETTINGS | {"track": "splitting", "head_pose": "high", "audio": "none"},
+        **toys | {"track": "splitting", "head_pose": "high", "audio": "none"},
     )
     assert report.engagement == pytest.approx(engagement)
 
