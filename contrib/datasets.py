@@ -35,6 +35,10 @@ GITHUB_COPIES = {
     "aflw2000": ("assemlx/Head_Pose_Estimation", "73c0874bf921"),
     "ckplus": ("Amoxil/EmoRecRicci", "918290712e43"),
     "yawdd": ("Muneeb-Ahmed-Khan/Yawn-Detection", "a00d658dc6b7"),
+    "grid": ("rizkiarm/LipNet", "bec592aa1e66"),
+    "talking/retalking": ("OpenTalker/video-retalking", "d32e8e582482"),
+    "talking/sadtalker": ("OpenTalker/SadTalker", "cd4c0465ae0b"),
+    "talking/latentsync": ("bytedance/LatentSync", "a229c3948406"),
     "sensing": ("Sharwin24/Machine-Learning-and-Sensing", "75276c08b768"),
     "osu": ("ppy/osu-resources", "9c760df5ea3c"),
     "commons-applause": ("simozzer/snooker-3d-js", "e52e798d5705"),
@@ -182,6 +186,20 @@ def pointing(part: Part) -> dict[Path, dict[str, str]]:
     folder = reference("data/pointing04")
     poses = rows(folder / "pose.csv")
     return {folder / r["file"]: r for r in poses if int(r["person"]) in POINTING_PEOPLE[part]}
+
+
+def talking(part: Part) -> list[Path]:
+    """Clips of people who talk and do not yawn."""
+    tuning = sorted(reference("data/clips").glob("*.mpg"))
+    if part != "test":
+        return tuning + sorted(public("talking/retalking").glob("examples/face/*.mp4"))
+    known = {path.name for path in tuning}
+    grid = sorted(public("grid").glob("evaluation/samples/GRID/*.mpg"))
+    return [
+        *(path for path in grid if path.name not in known),
+        *sorted(public("talking/latentsync").glob("assets/*.mp4")),
+        public("talking/sadtalker/examples/ref_video/WDA_KatieHill_000.mp4"),
+    ]
 
 
 def sounds(part: Part) -> dict[Path, str]:

@@ -279,7 +279,7 @@ def estimate_emotion(faces: Sequence[Face]) -> Sequence[Expression | None]:
 def detect_yawns(faces: Sequence[Face]) -> Sequence[bool | None]:
     """For each face, whether it yawns.
 
-    In video the core asks again half a second before and after a yes, and drops a fleeting one.
+    In video the core asks again around a yes, and drops one that lasts under a second and a half.
 
     ```python
     class TallMouth(Plugin):

@@ -19,7 +19,7 @@ class FrameSource(Protocol):
     def frames(self, times: Sequence[float]) -> Generator[Frame, None, None]: ...
 
     def moment(self, time_s: float) -> Frame | None:
-        """A frame between the sampled ones. Times must ascend."""
+        """A frame between the sampled ones."""
 
 
 class RecordingFrames(ExitStack):
@@ -29,7 +29,7 @@ class RecordingFrames(ExitStack):
         super().__init__()
         self.unreadable: list[Span] = []
         self._media = media
-        self._moments: VideoReader | None = None
+        self._reached_s: dict[VideoReader, float] = {}
 
     def frames(self, times: Sequence[float]) -> Generator[Frame, None, None]:
         with video_reader(self._media) as reader:
@@ -37,8 +37,11 @@ class RecordingFrames(ExitStack):
             yield from filter(None, map(reader.frame_at, times))
 
     def moment(self, time_s: float) -> Frame | None:
-        self._moments = self._moments or self.enter_context(video_reader(self._media))
-        return self._moments.frame_at(time_s)
+        """Readers only go forwards, so each interleaved run of ascending times takes one."""
+        behind = {at_s: reader for reader, at_s in self._reached_s.items() if at_s <= time_s}
+        reader = behind[max(behind)] if behind else self.enter_context(video_reader(self._media))
+        self._reached_s[reader] = time_s
+        return reader.frame_at(time_s)
 
 
 class PictureFrames:

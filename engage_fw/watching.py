@@ -1,6 +1,6 @@
 """The picture branch after the gate: each face through the analyzers, then into a small record."""
 
-from collections import ChainMap, defaultdict
+from collections import ChainMap, Counter, defaultdict
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 
@@ -18,7 +18,8 @@ FACE_HOOKS = {
     "estimate_head_pose": "pose",
     "estimate_emotion": "expression",
 }
-YAWN_MOMENTS_S = (-0.5, 0.5)
+YAWN_MOMENTS_S = (-0.75, 0.75, -1.5, 1.5)
+CONFIRMING_MOMENTS = 2
 SAME_FACE_IOU = 0.3
 
 
@@ -83,25 +84,39 @@ class Watcher:
         return records
 
     def _fleeting(self, candidates: list[Face]) -> list[Face]:
-        """Those whose mouth is shut both just before and just after: a word or a laugh, no yawn."""
-        shut: dict[Face, list[bool]] = defaultdict(list)
-        for offset_s in YAWN_MOMENTS_S if candidates else ():
-            moment = self._source.moment(candidates[0].frame.time_s + offset_s)
-            if moment is None:
-                continue
-            frame, allowed = self._gate.admit_between(moment, candidates)
-            detections = self._bus.analyze(
-                "detect_faces", frame.time_s, frames=[frame] if allowed else []
-            )
-            again = {
-                face: Face(frame, d.box, d.score, d.points, face.track)
-                for face in allowed
-                for d in detections[0] or ()
-                if d.box.iou(face.box) > SAME_FACE_IOU
-            }
-            for face, yawning in zip(again, self._described(list(again.values()))[1], strict=True):
-                shut[face].append(yawning is False)
-        return [face for face, moments in shut.items() if moments == [True] * len(YAWN_MOMENTS_S)]
+        """Those whose mouth is seen to shut before it has been open for long: a word or a laugh."""
+        confirmed: Counter[Face] = Counter()
+        shut: set[tuple[Face, bool]] = set()
+        for offset_s in YAWN_MOMENTS_S:
+            is_later = offset_s > 0
+            undecided = [
+                face
+                for face in candidates
+                if confirmed[face] < CONFIRMING_MOMENTS and (face, is_later) not in shut
+            ]
+            for face, yawning in self._yawns_at(offset_s, undecided).items():
+                if yawning:
+                    confirmed[face] += 1
+                elif yawning is not None:
+                    shut.add((face, is_later))
+        return [face for face, _ in shut if confirmed[face] < CONFIRMING_MOMENTS]
+
+    def _yawns_at(self, offset_s: float, faces: list[Face]) -> dict[Face, bool | None]:
+        """For those faces of one frame that can be seen again so much later."""
+        moment = self._source.moment(faces[0].frame.time_s + offset_s) if faces else None
+        if moment is None:
+            return {}
+        frame, allowed = self._gate.admit_between(moment, faces)
+        detections = self._bus.analyze(
+            "detect_faces", frame.time_s, frames=[frame] if allowed else []
+        )
+        again = {
+            face: Face(frame, d.box, d.score, d.points, face.track)
+            for face in allowed
+            for d in detections[0] or ()
+            if d.box.iou(face.box) > SAME_FACE_IOU
+        }
+        return dict(zip(again, self._described(list(again.values()))[1], strict=True))
 
     def _record(self, face: Face, yawning: bool | None) -> FaceRecord:
         expression = face.expression

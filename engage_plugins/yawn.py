@@ -12,8 +12,9 @@ UPPER_LIP, LOWER_LIP = [50, 51, 52, 61, 62, 63], [56, 57, 58, 65, 66, 67]
 CORNERS = [48, 54]
 UPPER_LIDS, LOWER_LIDS = [37, 38, 43, 44], [41, 40, 47, 46]
 # Each limit slides from its first value to its second as the action units grow sure.
-LEAST_ROUNDNESS = 0.48, 0.56  # of the mouth's width, by the smile: a laugh is wide as well as open
-WIDEST_EYES = 0.069, 0.045  # of the face's height, by the raised brows and lids of surprise
+LEAST_ROUNDNESS = 0.44, 0.48  # of the mouth's width, by the smile: a laugh is wide as well as open
+WIDEST_EYES = 0.063, 0.023  # of the face's height, by the raised brows and lids of surprise
+EYE_ALLOWANCE = 0.1  # of the lips' distance: the further a mouth gapes, the less the eyes matter
 
 
 def _slid(limits: tuple[float, float], face: Face, *units: str) -> float:
@@ -30,7 +31,7 @@ class LipDistance(Plugin):
     @frozen
     class Options:
         threshold: float = option(
-            0.1, "The distance, as a share of the face's height, from which it is a yawn.", 0, 1
+            0.09, "The distance, as a share of the face's height, from which it is a yawn.", 0, 1
         )
         spare_expressions: bool = option(
             True, "A smile or wide eyes make it no yawn. The emotion stage helps to tell."
@@ -52,5 +53,5 @@ class LipDistance(Plugin):
             return False
         eyes = fmean(map(math.dist, points[UPPER_LIDS], points[LOWER_LIDS]))
         laughs = distance < _slid(LEAST_ROUNDNESS, face, "AU12") * width
-        stares = eyes > _slid(WIDEST_EYES, face, "AU02", "AU05") * face.box.h
-        return not (self.options.spare_expressions and (laughs or stares))
+        widest = _slid(WIDEST_EYES, face, "AU02", "AU05") * face.box.h + EYE_ALLOWANCE * distance
+        return not (self.options.spare_expressions and (laughs or eyes > widest))

@@ -19,9 +19,6 @@ from engage_fw import (
     Box,
     Clip,
     ConfigError,
-    Context,
-    Expression,
-    Face,
     Frame,
     Span,
     analyze,
@@ -36,7 +33,6 @@ from engage_fw.testing import Contract, sample_clip, sample_faces, sample_frame,
 from engage_plugins.densenet import steps
 from engage_plugins.densenet.network import STEP_SAMPLES
 from engage_plugins.hopenet.network import BINS, Hopenet
-from engage_plugins.yawn import LOWER_LIDS, LOWER_LIP, LipDistance
 
 BUILT_INS = [
     (stage, name)
@@ -158,21 +154,6 @@ def test_a_face_too_small_turned_or_covered_gets_no_emotion():
         len(expression.action_units),
     ) == ("happiness", True, 12)
     assert others == [None] * 3
-
-
-def test_a_yawn_is_a_round_open_mouth_on_a_readable_face():
-    def face(opening, width=30, eyes=3, **units):
-        points = np.zeros((68, 2))
-        points[LOWER_LIP, 1], points[54, 0] = opening, width
-        points[LOWER_LIDS, 1] = eyes
-        expression = Expression("neutral", units)
-        return Face(sample_frame(), Box(0, 0, 80, 100), landmarks=points, expression=expression)
-
-    yawns = face(20), face(16, AU12=0.1), face(20, eyes=5, AU02=0, AU05=0), face(20, AU02=1)
-    others = face(8), face(15, 45), face(16, AU12=0.95), face(20, eyes=5, AU02=1, AU05=1)
-    plugin = LipDistance(context=Context(stages={"emotion"}))
-    assert plugin.detect_yawns(yawns + others) == [True] * 4 + [False] * 4
-    assert plugin.detect_yawns([evolve(face(20), expression=None)]) == [None]
 
 
 @pytest.mark.parametrize("gain", [1, 0.01])

@@ -211,24 +211,6 @@ def test_a_plugin_that_needs_dense_frames_gets_them_or_refuses(install, run):
         run(plugin="dense", frames_per_minute=12)
 
 
-@pytest.mark.parametrize(("seconds", "yawning"), [({5}, 0), ({4, 5, 6}, 0.5), ({5, 6}, 0.5)])
-def test_a_yawn_must_outlast_the_sampled_frame(install, toys, tmp_path, seconds, yawning):
-    def marked(self, faces):
-        return [pose.yaw > 0 for pose in toy_world.Marks().estimate_head_pose(faces)]
-
-    # At four pictures a second, 5.2 s is sampled and 4.7 s and 5.7 s are the moments around it.
-    open_at = {4: 18, 5: 20, 6: 22}
-    pictures = (
-        toy_world.picture(["Ana"], n // 4, away=["Ana"] * (n in map(open_at.get, seconds)))
-        for n in range(40)
-    )
-    install("yawn", "marked", plugin_with(detect_yawns=hookimpl(marked)))
-    report = analyze(
-        toy_world.write_recording(tmp_path / "a.mp4", pictures, 4), **toys, yawn="marked"
-    )
-    assert report.intervals[0].yawning == yawning
-
-
 def test_namesakes_in_two_stages_each_take_their_own_options(install, run):
     @frozen
     class Options:

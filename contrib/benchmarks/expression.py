@@ -1,5 +1,7 @@
 """Emotion, action units and yawns. A face that is missed or not read counts as a wrong answer."""
 
+import subprocess
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +12,8 @@ from engage_fw import FrameAnalyzed, analyze
 from engage_plugins.jaanet.network import EMOTIONS, UNITS
 
 READING = ("landmarks", "head_pose", "emotion")
+YAWNING = (*READING, "yawn")
+FRAMES_A_SECOND = 5
 
 
 def ferplus(trial: Trial) -> Figures:
@@ -41,11 +45,29 @@ def ckplus(trial: Trial) -> Figures:
     }
 
 
-def yawns(trial: Trial) -> Figures:
-    stages = ("landmarks", "head_pose", "emotion", "yawn")
+def _watched(trial: Trial, clip: Path) -> list[bool | None]:
+    events: list[object] = []
+    analyze(
+        clip,
+        observers=[events.append],
+        frames_per_minute=60 * FRAMES_A_SECOND,
+        audio="none",
+        **trial.only(*YAWNING),
+    )
+    frames = (event.frame for event in events if isinstance(event, FrameAnalyzed))
+    return [face.yawning for frame in frames for face in frame.faces]
 
+
+def _stills(trial: Trial, clip: Path) -> list[Path]:
+    pictures = trial.scratch / f"{clip.stem}-%04d.png"
+    command = ["ffmpeg", "-v", "error", "-i", clip, "-r", str(FRAMES_A_SECOND), pictures]
+    subprocess.run(list(map(str, command)), check=True)
+    return sorted(trial.scratch.glob(f"{clip.stem}-*.png"))
+
+
+def yawns(trial: Trial) -> Figures:
     def called(paths: list[Path]) -> list[bool]:
-        return [bool(face and face.yawning) for face in trial.main_faces(paths, *stages).values()]
+        return [bool(face and face.yawning) for face in trial.main_faces(paths, *YAWNING).values()]
 
     frames = datasets.pictures("yawdd", "dataset_noisy/*/*.jpg", trial.part)
     figures = {"F1": f1((path.parent.name == "yawn" for path in frames), called(frames))}
@@ -57,19 +79,8 @@ def yawns(trial: Trial) -> Figures:
         figures[f"FER+ {emotion} called a yawn"] = share(
             called([p for p, v in wild.items() if EMOTIONS[v.argmax()] == emotion])
         )
-    events: list[object] = []
-    for clip in sorted(datasets.reference("data/clips").glob("*.mpg")):
-        analyze(
-            clip,
-            observers=[events.append],
-            frames_per_minute=600,
-            audio="none",
-            **trial.only(*stages),
-        )
-    talking = [
-        face.yawning
-        for event in events
-        if isinstance(event, FrameAnalyzed)
-        for face in event.frame.faces
-    ]
-    return figures | {"talking called a yawn": share(talking)}
+    clips = datasets.talking(trial.part)
+    return figures | {
+        "talking called a yawn in video": share(chain(*(_watched(trial, c) for c in clips))),
+        "in single frames": share(chain(*(called(_stills(trial, clip)) for clip in clips))),
+    }
