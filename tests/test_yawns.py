@@ -1,5 +1,6 @@
 """A yawn is a mouth that is open in a certain way, and for long enough."""
 
+import cv2
 import numpy as np
 import pytest
 import toy_world
@@ -7,26 +8,65 @@ from attrs import evolve
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from engage_fw import Box, Context, Expression, Face, FrameAnalyzed, Plugin, analyze, hookimpl
-from engage_fw.testing import sample_frame, write_recording
-from engage_plugins.yawn import LOWER_LIDS, LOWER_LIP, LipDistance
+from engage_fw import (
+    Box,
+    Context,
+    Expression,
+    Face,
+    Frame,
+    FrameAnalyzed,
+    Plugin,
+    analyze,
+    hookimpl,
+    load_plugin,
+)
+from engage_fw.testing import write_recording
+from engage_plugins.yawn import INNER_EDGE, LOWER_LIDS, OUTER_EDGE, LipDistance
 
 RATE = 4  # pictures a second, so the moments around a frame are three pictures apart
 
 
-def test_a_yawn_is_a_round_open_mouth_on_a_readable_face():
-    def face(opening, width=30, eyes=3, **units):
-        points = np.zeros((68, 2))
-        points[LOWER_LIP, 1], points[54, 0] = opening, width
-        points[LOWER_LIDS, 1] = eyes
-        expression = Expression("neutral", units)
-        return Face(sample_frame(), Box(0, 0, 80, 100), landmarks=points, expression=expression)
+def face(opening, width=30, eyes=3, gap_grey=30, **units):
+    """With lips as two ovals, whose centres are `opening` apart."""
+    points, pixels = np.zeros((68, 2)), np.full((100, 100, 3), 120, np.uint8)
+    for edge, count, thickness in (OUTER_EDGE, 12, 2), (INNER_EDGE, 8, -2):
+        angles = np.pi + np.arange(count) * 2 * np.pi / count
+        radii = width / 2 + min(thickness, 0), opening * 0.585 + thickness
+        points[edge] = np.column_stack([np.cos(angles), np.sin(angles)]) * radii + (50, 70)
+    points[LOWER_LIDS, 1] = eyes
+    cv2.fillPoly(pixels, [points[INNER_EDGE].round().astype(np.int32)], (gap_grey,) * 3)
+    expression = Expression("neutral", units)
+    return Face(Frame(0, pixels), Box(10, 0, 80, 100), landmarks=points, expression=expression)
 
-    yawns = face(20), face(14, AU12=0.1), face(20, eyes=5, AU02=0, AU05=0), face(20, AU02=1)
-    others = face(8), face(15, 45), face(14, AU12=0.95), face(20, eyes=5, AU02=1, AU05=1)
+
+@pytest.mark.parametrize(
+    ("yawn", "other"),
+    [
+        pytest.param(face(9, 15), face(7, 12), id="hardly open"),
+        pytest.param(face(15), face(15, 45), id="wide"),
+        pytest.param(face(13.8, AU12=0.1), face(13.8, AU12=0.95), id="smiling"),
+        pytest.param(face(13.8, AU26=0.9), face(13.8, AU26=0.1), id="jaw up"),
+        pytest.param(face(20), face(20, gap_grey=220), id="teeth"),
+        pytest.param(
+            face(20, eyes=5, AU02=0, AU05=0), face(20, eyes=5, AU02=1, AU05=1), id="surprised"
+        ),
+        pytest.param(
+            face(30, eyes=5, AU02=1, AU05=1), face(30, eyes=7, AU02=1, AU05=1), id="staring"
+        ),
+    ],
+)
+def test_a_yawn_is_a_round_dark_mouth_under_narrow_eyes(yawn, other):
+    assert LipDistance().detect_yawns([yawn, other]) == [True, False]
+
+
+def test_expressions_need_not_be_spared():
+    faces = face(20, gap_grey=220), face(20, eyes=9), face(15, 45)
+    plugin = load_plugin("yawn", "lip-distance", spare_expressions=False)
+    assert plugin.detect_yawns(faces) == [True, True, False]
+
+
+def test_a_face_that_the_emotion_stage_cannot_read_gets_no_verdict():
     plugin = LipDistance(context=Context(stages={"emotion"}))
-    assert plugin.detect_yawns(yawns + others) == [True] * 4 + [False] * 4
-    assert plugin.detect_yawns([face(30, eyes=5, AU02=1, AU05=1)]) == [True]
     assert plugin.detect_yawns([evolve(face(20), expression=None)]) == [None]
 
 
