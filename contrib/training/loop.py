@@ -146,7 +146,7 @@ def train(
             terms = losses(*(part.to(device, non_blocking=True) for part in batch))
         trained.zero_grad()
         torch.autograd.backward(list(terms.values()))
-        nn.utils.clip_grad_norm_(trained.parameters(), 5)
+        nn.utils.clip_grad_norm_(trained.parameters(), 5, error_if_nonfinite=True)
         for optimizer in optimizers:
             for group in optimizer.param_groups:
                 group["lr"] = rate * min(progress / WARM_UP, 1, (1 - progress) / 0.8)
