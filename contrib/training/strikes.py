@@ -34,14 +34,24 @@ def _burst(rng: Rng, decay_s: float, response: Array) -> Array:
 
 
 def _synthetic_claps(rng: Rng) -> list[Array]:
-    """Noise through the resonance of the air between two hands. Close by, the palms thump too."""
-    pitch, width = log_uniform(rng, 650, 3200), rng.uniform(0.5, 1.6)
+    """Noise through the resonance of the air between two hands."""
+    pitch, width = log_uniform(rng, 500, 3200), rng.uniform(0.5, 1.6)
     decay_s, crack = log_uniform(rng, 0.0012, 0.008), log_uniform(rng, 0.08, 0.9)
-    thumps = rng.choice([0, log_uniform(rng, 0.5, 6)]) * rng.lognormal(0, 0.6, (8, 1))
-    thump = thumps / (1 + (HERTZ / rng.uniform(120, 450)) ** rng.uniform(2, 4))
     octaves = np.log2(HERTZ / (pitch * rng.lognormal(0, rng.uniform(0.04, 0.2), (8, 1))))
-    responses = np.exp(-((octaves / width) ** 2)) + crack / (1 + 30 ** (-1 - octaves)) + thump
+    responses = np.exp(-((octaves / width) ** 2)) + crack / (1 + 30 ** (-1 - octaves))
     return [_burst(rng, decay_s, response) for response in responses]
+
+
+def _close_by(rng: Rng, claps: list[Array]) -> list[Array]:
+    """Near a microphone the palms thump too. In a soft clap that drowns the crack."""
+    response = 1 / (1 + (HERTZ / rng.uniform(100, 450)) ** rng.uniform(1.5, 4))
+    decay_s, level = log_uniform(rng, 0.003, 0.016), log_uniform(rng, 0.15, 2.5)
+    thumped = []
+    for clap in claps:
+        thump = np.pad(_burst(rng, decay_s, response), (int(np.abs(clap).argmax()), len(clap)))
+        both = clap + thump[: len(clap)] * level * rng.lognormal(0, 0.4)
+        thumped.append(both / np.abs(both).max())
+    return thumped
 
 
 def _synthetic_knocks(rng: Rng) -> list[Array]:
@@ -106,6 +116,8 @@ class Strikes:
         for _ in range(people):
             is_real = self.claps and rng.random() < 0.45
             claps = self._real(rng, self.claps) if is_real else _synthetic_claps(rng)
+            if people <= 3 and rng.random() < 0.5:
+                claps = _close_by(rng, claps)
             in_step = rng.random() < share_in_step
             _add(samples, rng, claps, rng.normal(beat, spread) if in_step else _by_hand(rng))
         return samples
