@@ -17,12 +17,17 @@ LEAST_ROUNDNESS = 0.44, 0.48  # of the mouth's width, by the smile: a laugh is w
 ROUNDER_BY = 0.05, -0.05  # by the dropped jaw, without which full lips look as round
 WIDEST_EYES = 0.063, 0.023  # of the face's height, by the raised brows and lids of surprise
 EYE_ALLOWANCE = 0.1  # of the lips' distance: the further a mouth gapes, the less the eyes matter
+SHUT_JAW = 0.05  # of AU26: seen from the side, even shut lips measure as round
 BRIGHTEST_GAP = 10  # grey levels above the lips, once the face's contrast is evened out
 
 
-def _slid(limits: tuple[float, float], face: Face, *units: str) -> float:
+def _strength(face: Face, *units: str) -> float:
     known = face.expression.action_units if face.expression else {}
-    return limits[0] + (limits[1] - limits[0]) * fmean(known.get(unit, 0.5) for unit in units)
+    return fmean(known.get(unit, 0.5) for unit in units)
+
+
+def _slid(limits: tuple[float, float], face: Face, *units: str) -> float:
+    return limits[0] + (limits[1] - limits[0]) * _strength(face, *units)
 
 
 def _shows_teeth(face: Face, points: Any) -> bool:
@@ -74,7 +79,7 @@ class LipDistance(Plugin):
         points = face.landmarks
         distance = math.dist(points[UPPER_LIP].mean(0), points[LOWER_LIP].mean(0))
         width = math.dist(*points[CORNERS])
-        if distance <= self.options.threshold * face.box.h:
+        if distance <= self.options.threshold * face.box.h or _strength(face, "AU26") < SHUT_JAW:
             return False
         if not self.options.spare_expressions:
             return distance > LEAST_ROUNDNESS[0] * width

@@ -46,6 +46,7 @@ def face(opening, width=30, eyes=3, gap_grey=30, **units):
         pytest.param(face(15), face(15, 45), id="wide"),
         pytest.param(face(13.8, AU12=0.1), face(13.8, AU12=0.95), id="smiling"),
         pytest.param(face(13.8, AU26=0.9), face(13.8, AU26=0.1), id="jaw up"),
+        pytest.param(face(9, 15, AU26=0.3), face(9, 15, AU26=0.02), id="shut, in profile"),
         pytest.param(face(20), face(20, gap_grey=220), id="teeth"),
         pytest.param(
             face(20, eyes=5, AU02=0, AU05=0), face(20, eyes=5, AU02=1, AU05=1), id="surprised"
