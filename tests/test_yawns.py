@@ -47,6 +47,7 @@ def face(opening, width=30, eyes=3, gap_grey=30, **units):
         pytest.param(face(13.8, AU12=0.1), face(13.8, AU12=0.95), id="smiling"),
         pytest.param(face(13.8, AU26=0.9), face(13.8, AU26=0.1), id="jaw up"),
         pytest.param(face(9, 15, AU26=0.3), face(9, 15, AU26=0.02), id="shut, in profile"),
+        pytest.param(face(20, AU02=1), face(20, eyes=6, AU02=1), id="brows raised"),
         pytest.param(face(20), face(20, gap_grey=220), id="teeth"),
         pytest.param(
             face(20, eyes=5, AU02=0, AU05=0), face(20, eyes=5, AU02=1, AU05=1), id="surprised"
@@ -124,3 +125,16 @@ def test_a_yawn_is_three_open_moments_in_a_row_at_any_sampling_rate(verdicts, mi
     mouths = f"......{middle}......"
     for n, yawning in verdicts(mouths, rate).items():
         assert yawning == (mouths[n] == "O" and "OOO" in mouths[n - 6 : n + 7 : 3])
+
+
+@pytest.mark.parametrize(
+    ("open_at", "yawning"), [({20}, 0), ({17, 20, 23}, 0.5), ({20, 23, 26}, 0.5)]
+)
+def test_only_a_lasting_yawn_reaches_the_timeline(install, toys, tmp_path, open_at, yawning):
+    # Two frames are sampled, and picture 20 is one of them.
+    pictures = (
+        toy_world.picture(["Ana"], n // RATE, away=["Ana"] * (n in open_at)) for n in range(40)
+    )
+    install("yawn", "marked", Marked)
+    report = analyze(write_recording(tmp_path / "a.mp4", pictures, RATE), **toys, yawn="marked")
+    assert report.intervals[0].yawning == yawning
