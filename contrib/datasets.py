@@ -16,8 +16,8 @@ import cv2
 import numpy as np
 from scipy.io import loadmat
 
-from engage_plugins.crops import Array
-from engage_plugins.jaanet.network import EMOTIONS
+from engage_fw.crops import Array
+from engage_plugins.emotion.jaanet.network import EMOTIONS
 
 Part = Literal["train", "tune", "test"]
 

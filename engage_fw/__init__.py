@@ -2,7 +2,12 @@
 
 from engage_fw.api import analyze, analyze_pictures, load_plugin, load_report, open_recording
 from engage_fw.errors import ConfigError, EngageError, MediaError, PluginError, PrivacyError
-from engage_fw.events import (
+from engage_fw.media.tables import Line, read_table
+from engage_fw.output.tables import csv_text, face_table
+from engage_fw.plugins.base import API_VERSION, Context, Plugin, hookimpl, option
+from engage_fw.plugins.models import ModelFile, model_folder
+from engage_fw.privacy.names import is_name
+from engage_fw.records.events import (
     AudioEventFound,
     Event,
     FrameAnalyzed,
@@ -10,34 +15,28 @@ from engage_fw.events import (
     RunFinished,
     RunStarted,
 )
-from engage_fw.model_files import ModelFile, model_folder
-from engage_fw.plugin import API_VERSION, Context, Plugin, hookimpl, option
-from engage_fw.privacy.names import is_name
-from engage_fw.privacy.people import Person, Region
-from engage_fw.records import (
-    AUDIO_LABELS,
-    BLANK,
+from engage_fw.records.faces import (
     EMOTIONS,
-    SAMPLE_RATE,
-    AudioEvent,
-    Box,
-    Clip,
     Detection,
     Expression,
     Face,
     FaceRecord,
-    Frame,
     FrameRecord,
     HeadPose,
-    Recording,
-    Span,
-    Tone,
-    clock,
 )
-from engage_fw.report import Band, Interval, Labelled, Moment, Observations, Report, Timeline
-from engage_fw.spans import joined
-from engage_fw.table_files import Line, read_table
-from engage_fw.tables import csv_text, face_table
+from engage_fw.records.frames import BLANK, Box, Frame, Recording
+from engage_fw.records.people import Person, Region
+from engage_fw.records.report import (
+    Band,
+    Interval,
+    Labelled,
+    Moment,
+    Observations,
+    Report,
+    Timeline,
+)
+from engage_fw.records.sound import AUDIO_LABELS, SAMPLE_RATE, AudioEvent, Clip, Tone
+from engage_fw.records.spans import Span, clock, joined
 
 __all__ = [
     "API_VERSION",

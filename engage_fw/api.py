@@ -7,19 +7,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
-    from engage_fw.events import Observer
-    from engage_fw.plugin import Plugin
-    from engage_fw.records import FaceRecord
-    from engage_fw.report import Report
-    from engage_fw.settings import Settings
-    from engage_fw.streams import Source
+    from engage_fw.config.settings import Settings
+    from engage_fw.pipeline.streams import Source
+    from engage_fw.plugins.base import Plugin
+    from engage_fw.records.events import Observer
+    from engage_fw.records.faces import FaceRecord
+    from engage_fw.records.report import Report
 
     # A file, a command's settings, False for the defaults, or None for engage.toml.
     Config = str | Path | Settings | Literal[False] | None
 
 
 def _settings(config: Config, overrides: dict[str, Any]) -> Settings:
-    from engage_fw.settings import load_settings
+    from engage_fw.config.settings import load_settings
 
     return load_settings(config, overrides)
 
@@ -37,7 +37,7 @@ def analyze(
     `settings` are the keys of `engage.toml`, such as `frames_per_minute=30`, `emotion="none"` or
     `plugins={"retinaface": {"threshold": 0.7}}`. Raises `EngageError`.
     """
-    from engage_fw.pipeline import Run
+    from engage_fw.pipeline.run import Run
 
     run = Run(_settings(config, settings), observers)
     return run.analyze(Path(recording), None if output is None else Path(output))
@@ -47,8 +47,8 @@ def analyze_pictures(
     pictures: Iterable[str | Path], *, config: Config = None, **settings: Any
 ) -> dict[Path, tuple[FaceRecord, ...]]:
     """The faces of each picture, or of each picture in a folder. Raises `EngageError`."""
-    from engage_fw import picture_run
     from engage_fw.media.pictures import find_pictures
+    from engage_fw.pipeline import pictures as picture_run
 
     results = picture_run.analyze_pictures(
         find_pictures(map(Path, pictures)), _settings(config, settings)
@@ -60,16 +60,16 @@ def analyze_pictures(
 
 def open_recording(recording: str | Path, *, config: Config = None, **settings: Any) -> Source:
     """A recording's frames, faces and sound to go through yourself, under the privacy rules."""
-    from engage_fw.streams import Source
+    from engage_fw.pipeline.streams import Source
 
     return Source(Path(recording), _settings(config, settings))
 
 
 def load_plugin(stage: str, name: str, *, device: str = "auto", **options: Any) -> Plugin:
     """An installed plugin, loaded, to call directly."""
-    from engage_fw.discovery import Catalog
-    from engage_fw.plugin import Context
-    from engage_fw.structuring import structured
+    from engage_fw.config.structuring import structured
+    from engage_fw.plugins.base import Context
+    from engage_fw.plugins.catalog import Catalog
 
     kind = Catalog().load(stage, name)
     plugin = kind(structured(kind.Options, options, f"options of {name}"), Context(device))
@@ -80,6 +80,6 @@ def load_plugin(stage: str, name: str, *, device: str = "auto", **options: Any) 
 
 def load_report(path: str | Path) -> Report:
     """Read a `report.json`, given the file or its folder. Raises `EngageError`."""
-    from engage_fw import report_file
+    from engage_fw.records import report_file
 
     return report_file.load_report(path)

@@ -11,20 +11,12 @@ import pluggy
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-    from engage_fw.events import Event
-    from engage_fw.privacy.people import Person, Region
-    from engage_fw.records import (
-        AudioEvent,
-        Clip,
-        Detection,
-        Expression,
-        Face,
-        Frame,
-        FrameRecord,
-        HeadPose,
-        Recording,
-    )
-    from engage_fw.report import Band, Observations, Report, Timeline
+    from engage_fw.records.events import Event
+    from engage_fw.records.faces import Detection, Expression, Face, FrameRecord, HeadPose
+    from engage_fw.records.frames import Frame, Recording
+    from engage_fw.records.people import Person, Region
+    from engage_fw.records.report import Band, Observations, Report, Timeline
+    from engage_fw.records.sound import AudioEvent, Clip
 
 hookspec = pluggy.HookspecMarker("engage")
 

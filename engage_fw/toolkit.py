@@ -5,12 +5,12 @@ It is apart from `engage_fw` because importing it is slower.
 
 from engage_fw.cli.options import PRIVACY_FLAGS, command
 from engage_fw.cli.terminal import aligned, printable, progress_bars
+from engage_fw.config.settings import Settings
+from engage_fw.config.structuring import read_settings
 from engage_fw.media.writer import write_recording
-from engage_fw.output import check_new_file, check_writable, write_files
-from engage_fw.settings import Settings
-from engage_fw.streams import Permissions
-from engage_fw.structuring import read_settings
-from engage_fw.trained import model_bytes, read_model
+from engage_fw.output.folder import check_new_file, check_writable, write_files
+from engage_fw.pipeline.streams import Permissions
+from engage_fw.plugins.trained import model_bytes, read_model
 
 __all__ = [
     "PRIVACY_FLAGS",

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from engage_fw import ConfigError
-from engage_plugins.crops import Array
+from engage_fw.crops import Array
 
 Network = TypeVar("Network", bound=nn.Module)
 CHUNK_PIXELS = 120_000

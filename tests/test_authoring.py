@@ -11,10 +11,10 @@ import toy_world
 from attrs import evolve
 
 from engage_fw import Box, HeadPose, Plugin, hookimpl, load_plugin, load_report
-from engage_fw.bus import HOOKS, STAGE_OF_HOOK
-from engage_fw.scaffold import example_of, imports_for
-from engage_fw.stages import STAGES
+from engage_fw.plugins.manager import HOOKS, STAGE_OF_HOOK
+from engage_fw.plugins.stages import STAGES
 from engage_fw.testing import Contract, write_sample_meeting
+from engage_fw.tools.scaffold import example_of, imports_for
 
 
 def contract(stage, name):

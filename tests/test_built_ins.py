@@ -24,15 +24,15 @@ from engage_fw import (
     analyze,
     load_plugin,
     load_report,
-    sample_meeting,
 )
-from engage_fw.discovery import Catalog, package_of
-from engage_fw.drawing import pose_axes
-from engage_fw.records import HeadPose
+from engage_fw.output.drawing import pose_axes
+from engage_fw.plugins.catalog import Catalog, package_of
+from engage_fw.records.faces import HeadPose
 from engage_fw.testing import Contract, sample_clip, sample_faces, sample_frame, write_recording
-from engage_plugins.densenet import steps
-from engage_plugins.densenet.network import STEP_SAMPLES
-from engage_plugins.hopenet.network import BINS, Hopenet
+from engage_fw.tools import demo
+from engage_plugins.audio.densenet import steps
+from engage_plugins.audio.densenet.network import STEP_SAMPLES
+from engage_plugins.head_pose.hopenet.network import BINS, Hopenet
 
 BUILT_INS = [
     (stage, name)
@@ -169,7 +169,7 @@ def test_applause_is_one_event_at_any_level(gain):
 
 @pytest.mark.parametrize("start_s", np.random.default_rng(0).uniform(0, 14, 12).round(2))
 def test_applause_keeps_its_edges_wherever_it_falls(start_s):
-    clip = Clip(0, 20, sample_meeting.sound(20, (Span(start_s, start_s + 5),)))
+    clip = Clip(0, 20, demo.sound(20, (Span(start_s, start_s + 5),)))
     (events,) = load_plugin("audio", "densenet").detect_audio_events([clip])
     assert [(e.start_s, e.end_s) for e in events if e.label != "pause"] == [
         pytest.approx((start_s, start_s + 5), abs=0.8)
@@ -195,7 +195,7 @@ def test_applause_at_one_pitch_only_is_doubted(monkeypatch):
 
 
 def test_recordings_that_lack_something(tmp_path):
-    silent = analyze(write_recording("silent.mp4", sample_meeting.pictures(10), 1))
+    silent = analyze(write_recording("silent.mp4", demo.pictures(10), 1))
     assert (silent.participants, silent.applause_count, silent.intervals[0].speech_s) == (
         5,
         None,
@@ -254,7 +254,7 @@ def test_scenes_adds_a_frame_at_a_cut(toys):
 
 
 def test_the_weights_stay_within_40_mb():
-    files = list(Path(engage_plugins.__file__).parent.glob("[a-z]*/weights.*"))
+    files = list(Path(engage_plugins.__file__).parent.glob("*/*/weights.*"))
     assert len(files) == 7
     assert sum(path.stat().st_size for path in files) <= 40_000_000
 
@@ -299,7 +299,7 @@ def test_a_missing_device_is_refused():
 
 @pytest.mark.parametrize("zoom", [1.5, 2.5, 4])
 def test_a_large_face_gets_the_box_and_points_of_a_small_one(zoom):
-    detector, small = load_plugin("face", "retinaface"), sample_meeting.portraits()[0][:, 70:250]
+    detector, small = load_plugin("face", "retinaface"), demo.portraits()[0][:, 70:250]
     large = np.array(Image.fromarray(small).resize((int(180 * zoom),) * 2))
     (near,), (far,) = detector.detect_faces([Frame(0, large), Frame(0, small.copy())])
     assert Box(*np.divide(near.box.xywh, zoom)).iou(far.box) > 0.87

@@ -9,9 +9,9 @@ import pytest
 
 import engage_fw
 from engage_fw import Interval, Report, hookspecs
-from engage_fw.bus import HOOKS
 from engage_fw.cli.options import FLAGS
-from engage_fw.settings import Settings
+from engage_fw.config.settings import Settings
+from engage_fw.plugins.manager import HOOKS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [

@@ -16,12 +16,12 @@ from engage_fw import (
     Span,
     joined,
 )
-from engage_fw.listening import Hearing
-from engage_fw.tally import tally
-from engage_plugins.attention import UsualPose
-from engage_plugins.fusion.plugin import Rules
-from engage_plugins.jaanet.facs import PROTOTYPES, emotion_of
-from engage_plugins.keyframes import evenly_spaced
+from engage_fw.pipeline.audio import Hearing
+from engage_fw.pipeline.intervals import tally
+from engage_plugins.attention.usual_pose import UsualPose
+from engage_plugins.emotion.jaanet.facs import PROTOTYPES, emotion_of
+from engage_plugins.frame.uniform import evenly_spaced
+from engage_plugins.fusion.rules.plugin import Rules
 
 
 def face(**seen):

@@ -16,9 +16,9 @@ from hypothesis import strategies as st
 
 from engage_fw import Box, ModelFile, Plugin, is_name
 from engage_fw.testing import sample_frame
-from engage_plugins.privacy.descriptor import Descriptor
-from engage_plugins.privacy.likeness import verdicts
-from engage_plugins.privacy.tiles import captions_of
+from engage_plugins.privacy.photo.descriptor import Descriptor
+from engage_plugins.privacy.photo.likeness import verdicts
+from engage_plugins.privacy.tile_name.tiles import captions_of
 
 
 @pytest.mark.parametrize(

@@ -220,7 +220,7 @@ def test_a_recording_over_a_day_is_refused(tmp_path, options):
 
 def test_too_many_pixels_or_faces_are_refused(tmp_path, monkeypatch, toys):
     video = toy_world.record(tmp_path / "a.mp4")
-    monkeypatch.setattr("engage_fw.screening.MOST_FACES", 1)
+    monkeypatch.setattr("engage_fw.pipeline.detection.MOST_FACES", 1)
     with pytest.raises(MediaError, match="2 faces, over the limit of 1"):
         analyze(video, **toys)
     monkeypatch.setattr(container, "MOST_PIXELS", 999)

@@ -9,7 +9,7 @@ from attrs import evolve
 
 from engage_fw import AudioEvent, Band, Interval, Labelled, Moment, Report, analyze
 from engage_fw.testing import sample_report
-from engage_plugins.reports.page import render_page
+from engage_plugins.report.html.plugin import render_page
 
 MARKUP = '</script><img src=x onerror="document.title=1">'
 

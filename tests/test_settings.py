@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from engage_fw import ConfigError
-from engage_fw.pipeline import Run
-from engage_fw.settings import load_settings
+from engage_fw.config.settings import load_settings
+from engage_fw.pipeline.run import Run
 
 
 def picks(config=None, **flags):

@@ -6,8 +6,8 @@ import pytest
 import toy_world
 
 from engage_fw import ConfigError, analyze, open_recording
-from engage_fw.side_files.chat import read_chat
-from engage_fw.side_files.transcript import read_transcript
+from engage_fw.media.chat import read_chat
+from engage_fw.media.transcript import read_transcript
 
 ZOOM = """WEBVTT
 

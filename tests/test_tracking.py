@@ -5,8 +5,8 @@ import toy_world
 from attrs import evolve
 
 from engage_fw import Box, Frame, HeadPose, Plugin, analyze, hookimpl
-from engage_fw.sample_meeting import portraits
-from engage_plugins.tracking.tracks import Tracks
+from engage_fw.tools.demo import portraits
+from engage_plugins.track.tiles.tracks import Tracks
 
 FACE = Box(127, 50, 68, 86)
 

@@ -21,7 +21,7 @@ from engage_fw import (
     load_plugin,
 )
 from engage_fw.testing import write_recording
-from engage_plugins.yawn import INNER_EDGE, LOWER_LIDS, OUTER_EDGE, LipDistance
+from engage_plugins.yawn.lip_distance import INNER_EDGE, LOWER_LIDS, OUTER_EDGE, LipDistance
 
 RATE = 4  # pictures a second, so the moments around a frame are three pictures apart
 

@@ -10,7 +10,7 @@ import numpy as np
 from contrib import datasets
 from contrib.benchmarks.scoring import Figures, Trial, share
 from engage_fw import Box
-from engage_plugins.crops import Array
+from engage_fw.crops import Array
 
 LONGEST_SIDE, LEAST_IOU, SMALLEST_FACE, SMALLEST_FALSE_BOX = 960, 0.4, 40, 32
 RACES = ("white", "black", "asian", "indian", "other")

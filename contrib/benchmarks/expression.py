@@ -9,7 +9,7 @@ import numpy as np
 from contrib import datasets
 from contrib.benchmarks.scoring import Figures, Trial, f1, macro_f1, share
 from engage_fw import FrameAnalyzed, analyze
-from engage_plugins.jaanet.network import EMOTIONS, UNITS
+from engage_plugins.emotion.jaanet.network import EMOTIONS, UNITS
 
 READING = ("landmarks", "head_pose", "emotion")
 YAWNING = (*READING, "yawn")

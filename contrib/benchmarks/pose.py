@@ -10,8 +10,8 @@ from contrib import datasets
 from contrib.benchmarks.scoring import Figures, Trial, best_match, f1
 from contrib.training.teachers import fsanet_pose
 from engage_fw import Box, analyze
+from engage_fw.crops import Array
 from engage_fw.testing import write_recording
-from engage_plugins.crops import Array
 
 ANGLES = ("yaw", "pitch", "roll")
 # Pointing'04's nominal tilt is about twice the real pitch: 30 of it is a camera 15 degrees off.

@@ -10,7 +10,7 @@ from attrs import frozen
 
 from contrib.datasets import Part
 from engage_fw import Box, FaceRecord, analyze_pictures
-from engage_plugins.crops import Array
+from engage_fw.crops import Array
 
 Figures = dict[str, float]
 Settings = dict[str, Any]

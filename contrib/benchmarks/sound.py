@@ -10,8 +10,8 @@ from contrib import datasets
 from contrib.benchmarks.scoring import Figures, Trial, macro_f1
 from contrib.training import sound_data
 from engage_fw import SAMPLE_RATE, Report, Span, analyze
+from engage_fw.crops import Array
 from engage_fw.testing import write_recording
-from engage_plugins.crops import Array
 
 SLOT_S, CLAP_S = 16, 5
 

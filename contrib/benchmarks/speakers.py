@@ -13,8 +13,8 @@ from pyannote.metrics.diarization import DiarizationErrorRate
 from contrib import datasets
 from contrib.training.sound_data import load
 from engage_fw import SAMPLE_RATE, Labelled, analyze
+from engage_fw.crops import Array
 from engage_fw.testing import write_recording
-from engage_plugins.crops import Array
 
 Conversation = tuple[Path, list[Labelled]]
 

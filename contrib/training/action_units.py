@@ -4,8 +4,8 @@ import numpy as np
 from scipy.special import expit, ndtri
 from scipy.stats import rankdata
 
-from engage_plugins.crops import Array
-from engage_plugins.jaanet.network import EMOTIONS, UNITS
+from engage_fw.crops import Array
+from engage_plugins.emotion.jaanet.network import EMOTIONS, UNITS
 
 # Columns of MediaPipe's 52 blendshapes; pairs are left and right.
 BROW_DOWN, BROW_INNER_UP, BROW_OUTER_UP = [1, 2], [3], [4, 5]

@@ -11,7 +11,7 @@ from contrib.training import confusing_sounds, sound_data
 from contrib.training.loop import Losses, arguments, imagenet_weights, train
 from contrib.training.sound_mixtures import Mixtures
 from engage_fw import SAMPLE_RATE
-from engage_plugins.densenet.network import BANDS, LABELS, WINDOW, DenseNet
+from engage_plugins.audio.densenet.network import BANDS, LABELS, WINDOW, DenseNet
 from engage_plugins.inference import device_of
 
 

@@ -8,7 +8,7 @@ from scipy import fft
 from contrib.training.loop import Rng
 from contrib.training.webcam import log_uniform
 from engage_fw import SAMPLE_RATE
-from engage_plugins.crops import Array
+from engage_fw.crops import Array
 
 LENGTH = 2**16
 VOWELS = ((800, 1250, 2700), (600, 1000, 2600), (400, 850, 2500), (650, 1900, 2700))  # formants

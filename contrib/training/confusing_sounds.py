@@ -9,9 +9,9 @@ from scipy.signal import find_peaks, resample_poly
 from contrib import datasets
 from contrib.training import sound_data
 from engage_fw import load_plugin
-from engage_plugins.crops import Array
-from engage_plugins.densenet.network import STEP_SAMPLES
-from engage_plugins.densenet.steps import APPLAUSE, step_probabilities
+from engage_fw.crops import Array
+from engage_plugins.audio.densenet.network import STEP_SAMPLES
+from engage_plugins.audio.densenet.steps import APPLAUSE, step_probabilities
 
 LEAST_CHANCE, CONFUSING_CHANCE = 0.01, 0.1  # between the two, a passage is ordinary music
 STEPS_AROUND, MOST_PER_TUNE = 7, 6

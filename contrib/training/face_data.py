@@ -11,8 +11,8 @@ import numpy as np
 from contrib import datasets
 from contrib.training import packs, teachers
 from contrib.training.packs import Sample
-from engage_plugins.crops import Array
-from engage_plugins.retinaface.detector import find_faces, look, merge
+from engage_fw.crops import Array
+from engage_plugins.face.retinaface.detector import find_faces, look, merge
 
 FACE_SIDE, CONTEXT = 72, 1.8  # stored pixels of a face, and how much around it is kept
 

@@ -13,8 +13,8 @@ from contrib.training import face_data, packs, webcam
 from contrib.training.loop import Rng
 from contrib.training.packs import Sample
 from contrib.training.webcam import log_uniform
-from engage_plugins.crops import Array, moved
-from engage_plugins.retinaface.detector import MIRRORED_POINTS
+from engage_fw.crops import Array, moved
+from engage_plugins.face.retinaface.detector import MIRRORED_POINTS
 
 SIZE, MOST_FACES = 224, 32
 SMALLEST_LABEL = 14  # pixels; enlarged, a smaller face is a mere blob

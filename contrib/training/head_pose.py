@@ -11,8 +11,8 @@ from torch.nn import functional as F
 from contrib.training import face_data, webcam
 from contrib.training.loop import Losses, Rng, arguments, imagenet_weights, train
 from contrib.training.teachers import MIRRORED_POSE, pose_of, rotation
-from engage_plugins.crops import Array, box_transform, moved, warp
-from engage_plugins.hopenet.network import (
+from engage_fw.crops import Array, box_transform, moved, warp
+from engage_plugins.head_pose.hopenet.network import (
     BIN_DEGREES,
     BINS,
     LOWEST_DEGREES,

@@ -11,10 +11,10 @@ import numpy as np
 from contrib.training import face_data, packs, webcam
 from contrib.training.loop import Rng, arguments
 from contrib.training.packs import Sample
-from engage_plugins.crops import Array, moved
-from engage_plugins.landmarks.upright import SIZE, START, upright_face, upright_transform
-from engage_plugins.retinaface.detector import find_faces
-from engage_plugins.retinaface.plugin import RetinaFaceDetector
+from engage_fw.crops import Array, moved
+from engage_plugins.face.retinaface.detector import find_faces
+from engage_plugins.face.retinaface.plugin import RetinaFaceDetector
+from engage_plugins.landmarks.dlib68.upright import SIZE, START, upright_face, upright_transform
 
 FACES_BY_SOURCE = {"fer": 6500, "wider": 3000, "cfp": 3000, "utkface": 2000, "lfw": 1000}
 EXAMPLES = 60_000

@@ -11,7 +11,7 @@ from contrib.datasets import Part
 from contrib.training.loop import arguments
 from contrib.training.screen_parts import Parts
 from contrib.training.screens import LABELS, Screens
-from engage_plugins.crops import Array
+from engage_fw.crops import Array
 
 BACKBONE, SAMPLING = "facebook/dinov2-small", Sampling(segments=8, side=168)
 COUNTS: dict[Part, int] = {"train": 4800, "tune": 400}

@@ -7,7 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from engage_plugins.crops import Array
+from engage_fw.crops import Array
 
 Sample = dict[str, Any]
 

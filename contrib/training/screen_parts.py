@@ -10,7 +10,7 @@ import numpy as np
 from contrib import datasets
 from contrib.datasets import Part
 from engage_fw import open_recording
-from engage_plugins.crops import Array
+from engage_fw.crops import Array
 
 HEIGHT, PAGES_A_DECK = 300, 8
 MAKE_UP = ("ApplyEyeMakeup", "ApplyLipstick")  # UCF-101's classes of one person at a camera

@@ -11,7 +11,7 @@ from contrib.training import webcam
 from contrib.training.loop import Rng
 from contrib.training.screen_parts import Parts
 from engage_fw import BLANK
-from engage_plugins.crops import Array
+from engage_fw.crops import Array
 
 LABELS = ("gallery", "speaker", "slides", "other")
 WIDTH, HEIGHT = 640, 360

@@ -13,7 +13,7 @@ from contrib import datasets
 from contrib.training import packs
 from contrib.training.packs import Sample
 from engage_fw import SAMPLE_RATE
-from engage_plugins.crops import Array
+from engage_fw.crops import Array
 
 KINDS = {
     "speech": [

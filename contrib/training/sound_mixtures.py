@@ -10,8 +10,8 @@ from contrib.training.loop import Rng
 from contrib.training.strikes import LENGTH, Strikes, at_speed
 from contrib.training.webcam import log_uniform
 from engage_fw import SAMPLE_RATE
-from engage_plugins.crops import Array
-from engage_plugins.densenet.network import HOP, LABELS, WINDOW_STEPS
+from engage_fw.crops import Array
+from engage_plugins.audio.densenet.network import HOP, LABELS, WINDOW_STEPS
 
 PADDED = 2**17
 HERTZ = np.linspace(1, SAMPLE_RATE / 2, PADDED // 2 + 1)

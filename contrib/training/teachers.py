@@ -11,9 +11,9 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from contrib.datasets import reference
-from engage_plugins.crops import Array, box_transform, warp
+from engage_fw.crops import Array, box_transform, warp
+from engage_plugins.face.retinaface.network import RetinaFace, fitting
 from engage_plugins.inference import read_weights, ready
-from engage_plugins.retinaface.network import RetinaFace, fitting
 
 TURNS = (-8, 0, 8)  # in-plane degrees; FSA-Net is less exact on faces that are turned further
 MIRRORED_POSE = np.array([-1, 1, -1])

@@ -8,8 +8,8 @@ from scipy.special import logit
 from contrib import datasets
 from contrib.training.loop import arguments, save_weights
 from engage_fw import analyze_pictures
-from engage_plugins.crops import Array
-from engage_plugins.jaanet.network import EMOTIONS, UNITS
+from engage_fw.crops import Array
+from engage_plugins.emotion.jaanet.network import EMOTIONS, UNITS
 
 # FER+ is a third neutral, so mild emotions lose close calls. This costs most of a point there.
 NEUTRAL_HANDICAP = 0.15

@@ -13,8 +13,8 @@ from contrib.training.loop import Losses, Rng, arguments, train
 from contrib.training.sound_mixtures import in_a_room
 from contrib.training.strikes import at_speed
 from engage_fw import SAMPLE_RATE
-from engage_plugins.crops import Array
-from engage_plugins.voice_tone.network import BANDS, CEPSTRA, WINDOW, ToneNet
+from engage_fw.crops import Array
+from engage_plugins.tone.mlp.network import BANDS, CEPSTRA, WINDOW, ToneNet
 
 COPIES = 24
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from contrib.training.loop import Rng
-from engage_plugins.crops import Array, fitted_transform, moved
+from engage_fw.crops import Array, fitted_transform, moved
 
 # Shapes are drawn on a face whose eyes are at (-1, 0) and (1, 0), and whose mouth is at y = 2.1.
 FIVE_POINTS = [(-1, 0), (1, 0), (0, 1.1), (-0.8, 2.1), (0.8, 2.1)]

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from engage_fw.cli.options import FLAGS, command
-from engage_fw.records import clock
-from engage_fw.report import Report
-from engage_fw.tuning import share_cores
+from engage_fw.records.report import Report
+from engage_fw.records.spans import clock
+from engage_fw.tools.process import share_cores
 
 if TYPE_CHECKING:
-    from engage_fw.settings import Settings
+    from engage_fw.config.settings import Settings
 
 RecordingArgument = Annotated[
     Path, typer.Argument(metavar="RECORDING", help="A video or sound file.")
@@ -44,7 +44,7 @@ def run_and_summarize(recording: Path, output: Path, settings: "Settings") -> No
     share_cores(2)  # picture and sound run side by side
     from engage_fw.cli.terminal import printable, showing_progress
     from engage_fw.logs import log
-    from engage_fw.pipeline import Run
+    from engage_fw.pipeline.run import Run
 
     with showing_progress() as observer:
         report = Run(settings, [observer]).analyze(recording, output)

@@ -10,10 +10,10 @@ import typer
 from engage_fw.cli.analyze import RecordingArgument
 from engage_fw.cli.options import FLAGS, SIDE_FILE_FLAGS, STAGE_HELP, command
 from engage_fw.errors import ConfigError
-from engage_fw.stages import STAGES
+from engage_fw.plugins.stages import STAGES
 
 if TYPE_CHECKING:
-    from engage_fw.settings import Settings
+    from engage_fw.config.settings import Settings
 
 
 @command()
@@ -30,8 +30,8 @@ def new_plugin(
     ] = None,
 ) -> None:
     """Write a small plugin package that works as it stands, with its tests."""
-    from engage_fw.output import check_writable, write_files
-    from engage_fw.scaffold import scaffold
+    from engage_fw.output.folder import check_writable, write_files
+    from engage_fw.tools.scaffold import scaffold
 
     files, folder = scaffold(name, stage), output or Path(f"engage-{name}")
     check_writable(folder)
@@ -57,7 +57,7 @@ def compare(
 ) -> None:
     """Run plugins of one stage on the same frames, as in --face retinaface --face yunet."""
     from engage_fw.cli.terminal import aligned, showing_progress
-    from engage_fw.comparison import compare as run_comparison
+    from engage_fw.tools.compare import compare as run_comparison
 
     if len(repeated) != 1:
         raise ConfigError(

@@ -12,7 +12,7 @@ from engage_fw.cli.options import FLAGS, SIDE_FILE_FLAGS, command
 from engage_fw.errors import ConfigError
 
 if TYPE_CHECKING:
-    from engage_fw.settings import Settings
+    from engage_fw.config.settings import Settings
 
 
 @command(*(name for name in FLAGS if name not in SIDE_FILE_FLAGS))
@@ -32,10 +32,10 @@ def batch(
     ] = None,
 ) -> None:
     """Analyse many recordings, with an index. Run again, it does only what changed."""
-    from engage_fw.batch.archive import Archive
-    from engage_fw.batch.workers import on_cluster, on_processes
     from engage_fw.cli.terminal import printable, progress_bars
     from engage_fw.logs import log
+    from engage_fw.tools.batch.archive import Archive
+    from engage_fw.tools.batch.workers import on_cluster, on_processes
 
     if settings.transcript or settings.chat:
         raise ConfigError(

@@ -10,7 +10,7 @@ from engage_fw.cli.analyze import OutputFolder, run_and_summarize
 from engage_fw.cli.options import command
 
 if TYPE_CHECKING:
-    from engage_fw.settings import Settings
+    from engage_fw.config.settings import Settings
 
 SAMPLE_NAME = "sample-meeting.mp4"
 
@@ -21,8 +21,8 @@ def demo(settings: "Settings", output: OutputFolder = Path("engage-demo")) -> No
     import tempfile
 
     from engage_fw.logs import log
-    from engage_fw.output import check_writable, write_files
-    from engage_fw.sample_meeting import write_sample_meeting
+    from engage_fw.output.folder import check_writable, write_files
+    from engage_fw.tools.demo import write_sample_meeting
 
     check_writable(output)
     if not (output / SAMPLE_NAME).exists():

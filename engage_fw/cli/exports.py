@@ -10,7 +10,7 @@ from engage_fw.cli.analyze import RecordingArgument
 from engage_fw.cli.options import PRIVACY_FLAGS, command
 
 if TYPE_CHECKING:
-    from engage_fw.settings import Settings
+    from engage_fw.config.settings import Settings
 
 ReportArgument = Annotated[
     Path, typer.Argument(metavar="REPORT", help="A report.json, or its folder.")
@@ -48,12 +48,12 @@ def report(
     ] = False,
 ) -> None:
     """Render the page and other formats again from report.json, without the recording."""
-    from engage_fw.bus import Bus
     from engage_fw.cli.terminal import printable
-    from engage_fw.output import OutputFolder, rendered
+    from engage_fw.output.folder import OutputFolder, rendered
+    from engage_fw.plugins.manager import Bus
+    from engage_fw.plugins.selection import select
     from engage_fw.privacy.rules import load_rules
-    from engage_fw.report_file import load_report
-    from engage_fw.selection import select
+    from engage_fw.records.report_file import load_report
 
     stored, folder = load_report(path), OutputFolder(output or _folder_of(path))
     bus = Bus(select(settings, load_rules(settings), ["report"]), settings)
@@ -67,11 +67,11 @@ def report(
 def clips(path: ReportArgument, recording: RecordingArgument, settings: "Settings") -> None:
     """Cut the highlights, with their sound, into the report's folder."""
     from engage_fw.cli.terminal import printable
-    from engage_fw.clips import cut_highlights
     from engage_fw.errors import PrivacyError
-    from engage_fw.output import OutputFolder
+    from engage_fw.output.folder import OutputFolder
     from engage_fw.privacy.rules import load_rules
-    from engage_fw.report_file import load_report
+    from engage_fw.records.report_file import load_report
+    from engage_fw.tools.clips import cut_highlights
 
     stored, folder = load_report(path), OutputFolder(_folder_of(path))
     if set(settings.privacy) - {"none"}:

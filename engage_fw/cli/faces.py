@@ -9,10 +9,11 @@ import typer
 
 from engage_fw.cli.options import FLAGS, SIDE_FILE_FLAGS, command
 from engage_fw.errors import ConfigError
-from engage_fw.records import Frame, FrameRecord
+from engage_fw.records.faces import FrameRecord
+from engage_fw.records.frames import Frame
 
 if TYPE_CHECKING:
-    from engage_fw.settings import Settings
+    from engage_fw.config.settings import Settings
 
 RECORDING_ONLY = (
     "frames_per_minute",
@@ -30,8 +31,8 @@ RECORDING_ONLY = (
 
 
 def _drawing_into(folder: Path, paths: list[Path]) -> Callable[[Path, Frame, FrameRecord], None]:
-    from engage_fw.drawing import drawn
-    from engage_fw.output import check_writable, write_files
+    from engage_fw.output.drawing import drawn
+    from engage_fw.output.folder import check_writable, write_files
 
     check_writable(folder)
     root = os.path.commonpath([path.resolve().parent for path in paths])
@@ -63,9 +64,9 @@ def faces(
     from engage_fw.cli.terminal import printable, showing_progress
     from engage_fw.logs import log
     from engage_fw.media.pictures import find_pictures
-    from engage_fw.output import check_writable, write_files
-    from engage_fw.picture_run import analyze_pictures
-    from engage_fw.tables import face_table
+    from engage_fw.output.folder import check_writable, write_files
+    from engage_fw.output.tables import face_table
+    from engage_fw.pipeline.pictures import analyze_pictures
 
     paths = find_pictures(pictures)
     if output:

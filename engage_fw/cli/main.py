@@ -10,7 +10,7 @@ import typer
 from engage_fw.cli import analyze, authoring, batch, demo, exports, faces, plugins, privacy
 from engage_fw.cli.options import command
 from engage_fw.errors import PluginError
-from engage_fw.tuning import tune_memory
+from engage_fw.tools.process import tune_memory
 
 
 def _print_version(wanted: bool) -> None:

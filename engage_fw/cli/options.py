@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from engage_fw.errors import ConfigError
-from engage_fw.stages import STAGES
+from engage_fw.plugins.stages import STAGES
 
 if TYPE_CHECKING:
-    from engage_fw.settings import Settings
+    from engage_fw.config.settings import Settings
 
 STAGE_HELP = {
     "frame": "Picks the frames to analyse",
@@ -149,7 +149,7 @@ def _plugin_options(assignments: Iterable[str]) -> dict[str, dict[str, Any]]:
 
 
 def _settings(flags: dict[str, Any]) -> "Settings":
-    from engage_fw.settings import load_settings
+    from engage_fw.config.settings import load_settings
 
     config, assignments = flags.pop("config", None), flags.pop("set", None) or ()
     return load_settings(config, {**flags, "plugins": _plugin_options(assignments)})

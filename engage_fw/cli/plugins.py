@@ -11,8 +11,8 @@ from engage_fw.cli.options import command
 from engage_fw.errors import EngageError, unknown
 
 if TYPE_CHECKING:
-    from engage_fw.inventory import Installed
-    from engage_fw.settings import Settings
+    from engage_fw.config.settings import Settings
+    from engage_fw.plugins.inventory import Installed
 
 
 def _overview(installed: Sequence["Installed"]) -> list[str]:
@@ -67,7 +67,7 @@ def plugins(
 ) -> None:
     """List the installed plugins: which are picked, and whether each is ready."""
     from engage_fw.cli.terminal import printable
-    from engage_fw.inventory import inventory
+    from engage_fw.plugins.inventory import inventory
 
     installed = list(inventory(settings))
     shown = [each for each in installed if name in (None, each.name)]
@@ -86,7 +86,7 @@ def fetch(
     ] = None,
 ) -> None:
     """Download the published files that installed plugins need, from their makers."""
-    from engage_fw.discovery import Catalog
+    from engage_fw.plugins.catalog import Catalog
 
     catalog = Catalog()
     for name in set(names or ()) - catalog.names:

@@ -10,7 +10,7 @@ from engage_fw.cli.options import PRIVACY_FLAGS, command
 from engage_fw.errors import ConfigError
 
 if TYPE_CHECKING:
-    from engage_fw.settings import Settings
+    from engage_fw.config.settings import Settings
 
 IMAGE_FORMATS = {".jpg": "JPEG", ".jpeg": "JPEG", ".png": "PNG"}
 
@@ -28,9 +28,9 @@ def check(
 ) -> None:
     """Draw a contact sheet with the excluded people blanked and the analysed faces framed."""
     from engage_fw.cli.terminal import printable, showing_progress
-    from engage_fw.output import check_writable, write_files
-    from engage_fw.pipeline import Run
-    from engage_fw.privacy.contact_sheet import contact_sheet
+    from engage_fw.output.folder import check_writable, write_files
+    from engage_fw.pipeline.run import Run
+    from engage_fw.tools.contact_sheet import contact_sheet
 
     if output.suffix.lower() not in IMAGE_FORMATS:
         raise ConfigError(f"{output} must end in .jpg or .png")

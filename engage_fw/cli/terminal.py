@@ -15,8 +15,8 @@ from rich.progress import BarColumn, TaskID, TaskProgressColumn, TimeRemainingCo
 from rich.progress import Progress as ProgressBars
 
 from engage_fw.errors import EngageError
-from engage_fw.events import Event, Observer, Progress, RunStarted
 from engage_fw.logs import log
+from engage_fw.records.events import Event, Observer, Progress, RunStarted
 
 
 class _CurrentStderr:

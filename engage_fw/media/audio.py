@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engage_fw.media.container import SHORTEST_GAP_S, Media, opened, packets, time_of
-from engage_fw.records import SAMPLE_RATE, Clip, Span
-from engage_fw.spans import joined
+from engage_fw.records.sound import SAMPLE_RATE, Clip
+from engage_fw.records.spans import Span, joined
 
 CLIP_S, CONTEXT_S = 96, 3.2
 BLOCK_S = 2  # resampled in one call

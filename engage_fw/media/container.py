@@ -15,8 +15,9 @@ from av.stream import Disposition, Stream
 from numpy.typing import NDArray
 
 from engage_fw.errors import MediaError
-from engage_fw.limits import LONGEST_S, MOST_PIXELS
-from engage_fw.records import Recording, Span
+from engage_fw.records.frames import Recording
+from engage_fw.records.limits import LONGEST_S, MOST_PIXELS
+from engage_fw.records.spans import Span
 
 # Only self-contained formats: playlists and the like would open other files or URLs.
 FORMATS = (

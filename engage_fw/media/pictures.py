@@ -8,8 +8,8 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from engage_fw.errors import MediaError
-from engage_fw.limits import MOST_PICTURE_PIXELS
-from engage_fw.records import Frame
+from engage_fw.records.frames import Frame
+from engage_fw.records.limits import MOST_PICTURE_PIXELS
 
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "PPM", "AVIF")
 

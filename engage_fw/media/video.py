@@ -16,7 +16,8 @@ from av.video.frame import VideoFrame
 from av.video.reformatter import VideoReformatter
 
 from engage_fw.media.container import Media, VideoIndex, opened, packets, refuse_if_large
-from engage_fw.records import Frame, Span
+from engage_fw.records.frames import Frame
+from engage_fw.records.spans import Span
 
 TICK_S = 0.002  # containers round their timestamps to this or finer
 LAST_FRAME_HOLD_S = 1.0

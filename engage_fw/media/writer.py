@@ -9,7 +9,7 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from engage_fw.records import SAMPLE_RATE
+from engage_fw.records.sound import SAMPLE_RATE
 
 CODECS = {".webm": ("libvpx-vp9", "libopus"), ".ogg": ("", "libopus"), ".wav": ("", "pcm_s16le")}
 USUAL_CODECS = ("libx264", "aac")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from attrs import evolve
 
-from engage_fw.records import BLANK, Box, Frame
+from engage_fw.records.frames import BLANK, Box, Frame
 
 
 def blanked(frame: Frame, boxes: Sequence[Box]) -> Frame:

@@ -6,11 +6,11 @@ from typing import Any
 
 from attrs import frozen
 
+from engage_fw.config.structuring import TIME, read_settings, seconds_of, structured
 from engage_fw.errors import ConfigError
-from engage_fw.limits import LONGEST_S
-from engage_fw.privacy.people import Person, Region
-from engage_fw.records import Span
-from engage_fw.structuring import TIME, read_settings, seconds_of, structured
+from engage_fw.records.limits import LONGEST_S
+from engage_fw.records.people import Person, Region
+from engage_fw.records.spans import Span
 
 FORMAT_VERSION = 1
 

@@ -6,15 +6,16 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from attrs import evolve, frozen
 
-from engage_fw.bus import Bus
 from engage_fw.errors import MediaError, PrivacyError
 from engage_fw.logs import log
 from engage_fw.media.pictures import read_picture
+from engage_fw.plugins.manager import Bus
 from engage_fw.privacy import blanking
-from engage_fw.privacy.people import Person
 from engage_fw.privacy.rules import Rules
-from engage_fw.records import Box, Detection, Face, Frame
-from engage_fw.report import PrivacySummary
+from engage_fw.records.faces import Detection, Face
+from engage_fw.records.frames import Box, Frame
+from engage_fw.records.people import Person
+from engage_fw.records.report import PrivacySummary
 
 REGION_SHARE = 0.2  # of a face in an excluded region, from which the rest of it is dropped too
 OPT_IN_SHARE = 0.75  # of a face that must lie in a region for that to admit it

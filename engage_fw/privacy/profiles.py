@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from attrs import evolve, frozen
 
 from engage_fw.errors import unknown
-from engage_fw.records import FaceRecord, FrameRecord
+from engage_fw.records.faces import FaceRecord, FrameRecord
 
 
 @frozen

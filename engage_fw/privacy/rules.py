@@ -6,12 +6,12 @@ from pathlib import Path
 
 from attrs import frozen
 
+from engage_fw.config.settings import Settings
+from engage_fw.config.structuring import read_settings
 from engage_fw.errors import ConfigError
 from engage_fw.privacy.consent import parse_name, parse_region, read_consent
-from engage_fw.privacy.people import Person
 from engage_fw.privacy.profiles import PROFILES, Profile, strictest
-from engage_fw.settings import Settings
-from engage_fw.structuring import read_settings
+from engage_fw.records.people import Person
 
 SYSTEM_POLICY = Path(
     r"C:\ProgramData\engage\policy.toml" if os.name == "nt" else "/etc/engage/policy.toml"

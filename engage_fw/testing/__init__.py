@@ -4,7 +4,6 @@ The samples need the `demo` extra.
 """
 
 from engage_fw.media.writer import write_recording
-from engage_fw.sample_meeting import write_sample_meeting
 from engage_fw.testing.contract import Contract
 from engage_fw.testing.samples import (
     sample_clip,
@@ -13,6 +12,7 @@ from engage_fw.testing.samples import (
     sample_observations,
     sample_report,
 )
+from engage_fw.tools.demo import write_sample_meeting
 
 __all__ = [
     "Contract",

@@ -6,13 +6,13 @@ from typing import Any, ClassVar
 import numpy as np
 from attrs import evolve
 
-from engage_fw.bus import Bus
+from engage_fw.config.settings import load_settings
+from engage_fw.pipeline.video import FACE_HOOKS
+from engage_fw.plugins.manager import Bus
+from engage_fw.plugins.selection import select
+from engage_fw.plugins.stages import STAGES
 from engage_fw.privacy.rules import Rules
-from engage_fw.selection import select
-from engage_fw.settings import load_settings
-from engage_fw.stages import STAGES
 from engage_fw.testing.conventions import CONVENTIONS, SAMPLES, Ask
-from engage_fw.watching import FACE_HOOKS
 
 
 class Contract:

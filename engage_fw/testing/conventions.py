@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from engage_fw.privacy.people import Person
-from engage_fw.records import Box, Clip, Detection, Face, Frame, HeadPose, Recording
-from engage_fw.report import Interval, Observations, Report
+from engage_fw.records.faces import Detection, Face, HeadPose
+from engage_fw.records.frames import Box, Frame, Recording
+from engage_fw.records.people import Person
+from engage_fw.records.report import Interval, Observations, Report
+from engage_fw.records.sound import Clip
 from engage_fw.testing.samples import (
     sample_clip,
     sample_faces,

@@ -6,22 +6,14 @@ import cv2
 import numpy as np
 from attrs import evolve
 
-from engage_fw import sample_meeting
-from engage_fw.listening import Hearing
-from engage_fw.records import (
-    AudioEvent,
-    Box,
-    Clip,
-    Face,
-    FaceRecord,
-    Frame,
-    FrameRecord,
-    HeadPose,
-    Recording,
-    Span,
-)
-from engage_fw.report import Moment, Observations, Report
-from engage_fw.tally import tally
+from engage_fw.pipeline.audio import Hearing
+from engage_fw.pipeline.intervals import tally
+from engage_fw.records.faces import Face, FaceRecord, FrameRecord, HeadPose
+from engage_fw.records.frames import Box, Frame, Recording
+from engage_fw.records.report import Moment, Observations, Report
+from engage_fw.records.sound import AudioEvent, Clip
+from engage_fw.records.spans import Span
+from engage_fw.tools import demo
 
 ZOOM = 2
 # Of each portrait in its tile: the box, then the eyes, the nose tip and the corners of the mouth.
@@ -33,15 +25,15 @@ POINTS = (
 
 
 def _turning(degrees: float) -> Any:
-    centre = sample_meeting.TILE_WIDTH * ZOOM / 2, sample_meeting.TILE_HEIGHT * ZOOM / 2
+    centre = demo.TILE_WIDTH * ZOOM / 2, demo.TILE_HEIGHT * ZOOM / 2
     return cv2.getRotationMatrix2D(centre, -degrees, 1)
 
 
 def sample_frame(time_s: float = 0, *, yaw: float = 0, pitch: float = 0, roll: float = 0) -> Frame:
     """Two faces side by side, with both heads turned by about these angles from the portraits'."""
     tiles = []
-    for portrait in sample_meeting.portraits():
-        tile = cv2.resize(sample_meeting.turned(portrait, yaw, pitch), None, None, ZOOM, ZOOM)
+    for portrait in demo.portraits():
+        tile = cv2.resize(demo.turned(portrait, yaw, pitch), None, None, ZOOM, ZOOM)
         tiles.append(
             cv2.warpAffine(tile, _turning(roll), tile.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
         )
@@ -67,7 +59,7 @@ def sample_faces(
 
 def sample_clip(start_s: float = 100) -> Clip:
     """Twelve seconds and two of context on each side, with clapping from the 4th to the 9th."""
-    return Clip(start_s, start_s + 12, sample_meeting.sound(16, (Span(6, 11),)), lead_s=2)
+    return Clip(start_s, start_s + 12, demo.sound(16, (Span(6, 11),)), lead_s=2)
 
 
 def sample_observations() -> Observations:

@@ -1,1 +1,1 @@
-"""The paper's fusion: engagement by rule, and the moments that stand out."""
+"""Plugins that turn observations into engagement and highlights."""

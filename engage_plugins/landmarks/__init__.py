@@ -1,1 +1,1 @@
-"""The 68 facial landmarks with a dlib shape predictor."""
+"""Plugins that find the 68 facial landmarks."""

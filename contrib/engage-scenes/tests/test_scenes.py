@@ -21,9 +21,9 @@ from safetensors.numpy import load_file, save_file
 from typer.testing import CliRunner
 
 from engage_fw import BLANK, SAMPLE_RATE, ConfigError, Labelled, Span, analyze, open_recording
-from engage_fw.sample_meeting import pictures, portraits
 from engage_fw.testing import Contract, sample_clip, write_recording
 from engage_fw.toolkit import Settings
+from engage_fw.tools.demo import pictures, portraits
 
 STORED = Path(__file__).with_name("model-v1.safetensors")
 SMALL = Sampling(segments=4, side=32)

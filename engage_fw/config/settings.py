@@ -1,0 +1,109 @@
+"""The settings of a run: flags beat the config file, which beats the defaults."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from attrs import asdict, field, frozen
+
+from engage_fw.config.structuring import (
+    TIME,
+    built,
+    located,
+    read_toml,
+    seconds_of,
+    structured_fields,
+)
+from engage_fw.records.fields import number
+
+DEFAULT_FILE = Path("engage.toml")
+# A flag adds to the file's exclusions: replacing them would let someone back in.
+ACCUMULATING = ("exclude_photo", "exclude_name", "exclude_region", "opt_out", "opt_in", "privacy")
+
+
+@frozen(kw_only=True)
+class Settings:
+    """Each field is a flag of `engage analyze`, a key of `engage.toml` and a keyword of `analyze`.
+
+    None stands for the default, which may depend on the other choices.
+    """
+
+    frames_per_minute: float | None = number(0.1, 3600, default=None)
+    interval: float = number(1, 86_400, default=60)
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    per_face: bool = False
+    transcript: Path | None = None
+    chat: Path | None = None
+    chat_offset: Any = field(default=0)
+
+    frame: str | None = None
+    face: str | None = None
+    track: str | None = None
+    landmarks: str | None = None
+    head_pose: str | None = None
+    attention: str | None = None
+    emotion: str | None = None
+    yawn: str | None = None
+    audio: str | None = None
+    tone: str | None = None
+    fusion: str | None = None
+    privacy: tuple[str, ...] = ()
+    plugin: tuple[str, ...] = ()
+    report: tuple[str, ...] = ()
+    plugins: dict[str, dict[str, Any]] = field(factory=dict)
+
+    privacy_profile: str = "standard"
+    exclude_photo: tuple[Path, ...] = ()
+    exclude_name: tuple[str, ...] = field(default=(), repr=False)
+    exclude_region: tuple[Any, ...] = ()
+    opt_out: tuple[Path, ...] = ()
+    opt_in: tuple[Path, ...] = ()
+
+    @chat_offset.validator
+    def _is_a_time(self, _: object, value: Any) -> None:
+        if not re.fullmatch(f"-?{TIME}", str(value)):
+            raise ValueError(f"chat_offset goes like 90, -1:30 or 14:02:10, not {value!r}")
+
+    @property
+    def chat_offset_s(self) -> float:
+        text = str(self.chat_offset)
+        return -seconds_of(text[1:]) if text.startswith("-") else seconds_of(text)
+
+    def chosen(self, stage: str) -> tuple[str, ...]:
+        """The names that the user gave for a stage, `none` included."""
+        value = getattr(self, "plugin" if stage == "extra" else stage)
+        return (value,) if isinstance(value, str) else tuple(dict.fromkeys(value or ()))
+
+
+def _base(config: str | Path | Settings | Literal[False] | None) -> dict[str, Any]:
+    if isinstance(config, Settings):
+        return asdict(config, recurse=False)
+    if config is False or (config is None and not DEFAULT_FILE.exists()):
+        return {}
+    path = Path(config or DEFAULT_FILE)
+    values = structured_fields(Settings, read_toml(path), str(path))
+    built(Settings, values, str(path))
+    return values
+
+
+def load_settings(
+    config: str | Path | Settings | Literal[False] | None, overrides: Mapping[str, Any]
+) -> Settings:
+    """`overrides` over a file, other settings, the defaults (False) or `engage.toml` (None)."""
+    values = _base(config)
+    given = {key: value for key, value in overrides.items() if value is not None}
+    for key, value in structured_fields(Settings, given, "settings").items():
+        if key == "plugins":
+            tables, value = values.get(key, {}), located(value, Path.cwd())
+            values[key] = {
+                name: _spelt_alike(tables.get(name, {})) | _spelt_alike(value.get(name, {}))
+                for name in tables | value
+            }
+        else:
+            values[key] = values.get(key, ()) + value if key in ACCUMULATING else value
+    return built(Settings, values, "settings")
+
+
+def _spelt_alike(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {key.replace("-", "_"): value for key, value in options.items()}

@@ -1,0 +1,94 @@
+"""Reading tables of numbers and labels as spreadsheets save them, for plugins."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Collection, Iterator
+from itertools import islice
+from pathlib import Path
+
+from attrs import frozen
+
+from engage_fw.errors import ConfigError
+from engage_fw.files import read_text
+
+LARGEST_FILE = 1_000_000_000
+DELIMITERS = ",\t;|"
+HEADER_WITHIN = 50  # lines
+GROUPED = re.compile(r"-?\d{1,3}([.,'\s])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+")  # like 1,234.5 or 1 234,5
+MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
+
+
+def _key(heading: str) -> str:
+    return re.sub(r"[\s_-]+", "_", heading.strip().casefold())
+
+
+@frozen
+class Line:
+    """`cells` has the columns that were asked for under those names, and others as written."""
+
+    where: str
+    cells: dict[str, str]
+
+    def number(self, column: str) -> float | None:
+        """None for a blank, and for words such as NA. A decimal comma is fine."""
+        text = self.cells.get(column, "").replace("\u2212", "-")
+        if text.casefold() in MISSING:
+            return None
+        if grouped := GROUPED.fullmatch(text):
+            text = text.replace(grouped[1], "")
+        elif re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text) and not any(
+            re.fullmatch(r"-?(\d+,(\d\d?|\d{4,})|0,\d+)", cell) for cell in self.cells.values()
+        ):
+            raise ConfigError(
+                f"{self.where}: the comma in {column} {text!r} may mark thousands or decimals; "
+                "save numbers with a point"
+            )
+        try:
+            value = float(text.replace(",", "."))
+        except ValueError:
+            value = math.nan
+        if not math.isfinite(value):
+            raise ConfigError(f"{self.where}: {column} must be a number, not {text!r}")
+        return value
+
+
+def read_table(
+    path: Path, required: Collection[str], optional: Collection[str] = ()
+) -> Iterator[Line]:
+    """The rows below the first line that has all `required` headings, in any case.
+
+    Commas, tabs, semicolons or bars may part the cells. Raises `ConfigError`.
+    """
+    text = read_text(path, LARGEST_FILE)
+    names, needed = {_key(name): name for name in (*required, *optional)}, set(map(_key, required))
+    try:
+        for delimiter in DELIMITERS:
+            reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+            header = next(
+                (row for row in islice(reader, HEADER_WITHIN) if needed <= set(map(_key, row))),
+                None,
+            )
+            if header:
+                break
+        else:
+            raise ConfigError(
+                f"{path} has no header with the "
+                f"column{'s' * (len(required) > 1)} {', '.join(required)}"
+            )
+        columns = [names.get(_key(heading), heading.strip()) for heading in header]
+        if twice := [name for name in names.values() if columns.count(name) > 1]:
+            raise ConfigError(f"{path} has two columns named {twice[0]}")
+        for row in reader:
+            cells, where = [cell.strip() for cell in row], f"{path}, line {reader.line_num}"
+            if any(cells[len(columns) :]):
+                raise ConfigError(f"{where} has more cells than the header")
+            if any(cells) and row != header:
+                padded = cells + [""] * (len(columns) - len(cells))
+                yield Line(
+                    where,
+                    {column: cell for column, cell in zip(columns, padded, strict=False) if column},
+                )
+    except csv.Error as error:
+        raise ConfigError(f"{path} is not a table: {error}") from error

@@ -1,0 +1,1 @@
+"""One analysis: the session, the picture and sound branches, and the report."""

@@ -1,0 +1,79 @@
+"""A recording piece by piece, under the privacy rules, for plugins' own commands."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from attrs import evolve
+
+from engage_fw.config.settings import Settings
+from engage_fw.errors import ConfigError, MediaError
+from engage_fw.media.audio import AudioReader
+from engage_fw.media.container import probe
+from engage_fw.media.sources import RecordingFrames
+from engage_fw.pipeline.run import Run
+from engage_fw.pipeline.video import Watcher
+from engage_fw.plugins.selection import select
+from engage_fw.plugins.stages import PICTURE_STAGES
+from engage_fw.privacy.rules import load_rules
+from engage_fw.records.faces import FrameRecord
+from engage_fw.records.frames import Frame
+from engage_fw.records.sound import Clip
+
+
+class Permissions:
+    """What the settings and the machine's policies allow. `profile` names the privacy profile."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._rules = settings, load_rules(settings)
+        self.profile = self._rules.profile.name
+
+    @property
+    def excludes_anyone(self) -> bool:
+        return bool(self._rules.opted_out or self._rules.opt_in_lists or self._settings.privacy)
+
+    def require(self, *inferences: str) -> None:
+        """Raise `ConfigError` if the privacy profile forbids one of them; see `Plugin.infers`."""
+        if forbidden := sorted(self._rules.profile.forbids & set(inferences)):
+            raise ConfigError(
+                f"this infers {' and '.join(forbidden)}, "
+                f"which privacy profile {self.profile} forbids"
+            )
+
+
+class Source(Permissions):
+    """An opened recording, with all that `toolkit.Permissions` has. `recording` describes it."""
+
+    def __init__(self, path: Path, settings: Settings) -> None:
+        super().__init__(evolve(settings, plugin=()))
+        select(self._settings, self._rules)  # refuses what cannot work before the file is opened
+        self._media = probe(path)
+        self.recording = self._media.recording
+
+    @property
+    def frame_times(self) -> list[float]:
+        """When each frame of the video appears."""
+        video = self._media.video
+        return sorted({max(0.0, time) for time in video.times_s.tolist()}) if video else []
+
+    def frames(self, times: Sequence[float]) -> Iterator[tuple[Frame, FrameRecord]]:
+        """The frames at ascending times, with excluded people blanked, and the faces in them.
+
+        Frames that cannot be read are passed over. `counted` and `looking_away` are not settled.
+        """
+        run = Run(self._settings)
+        if not self.recording.has_video:
+            raise MediaError(f"{self.recording.name} has no video")
+        if "frame" not in run.stages:
+            raise ConfigError(f"no frame may be decoded (privacy profile: {self.profile})")
+        if self._rules.methods and "face" not in run.stages:
+            raise ConfigError("the listed people cannot be found with the face stage off")
+        run.bus.load(PICTURE_STAGES)
+        run.gate.enrol()
+        with RecordingFrames(self._media) as source:
+            yield from Watcher(source, run.bus, run.gate, keep_details=True).stream(times)
+
+    def clips(self) -> Iterator[Clip]:
+        """The sound, in order. It holds everyone's voice."""
+        if not self.recording.has_audio:
+            raise MediaError(f"{self.recording.name} has no sound")
+        return AudioReader(self._media).clips()

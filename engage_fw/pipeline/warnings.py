@@ -1,0 +1,60 @@
+"""What a reader must know before trusting a report."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from engage_fw.privacy.profiles import Profile
+from engage_fw.records.faces import FrameRecord
+from engage_fw.records.frames import Recording
+from engage_fw.records.report import Gap, PrivacySummary
+from engage_fw.records.spans import clock
+
+GAPS_NAMED = 10
+
+
+def about_the_file(
+    recording: Recording, gaps: Sequence[Gap], stages: Collection[str]
+) -> Iterator[str]:
+    if not recording.has_video and "frame" in stages:
+        yield "The recording has no video, so nobody was seen."
+    if not recording.has_audio and "audio" in stages:
+        yield "The recording has no sound, so nothing was heard."
+    for stream, noun in ("video", "video"), ("audio", "sound"):
+        stretches = [
+            f"{clock(gap.start_s)} to {clock(gap.end_s)}" for gap in gaps if gap.stream == stream
+        ]
+        if stretches:
+            more = f" and {len(stretches) - GAPS_NAMED} more" if len(stretches) > GAPS_NAMED else ""
+            yield (
+                "The file is damaged or cut short: "
+                f"its {noun} is missing from {', '.join(stretches[:GAPS_NAMED])}{more}."
+            )
+
+
+def about_the_faces(
+    seen: Sequence[FrameRecord], reported: Sequence[FrameRecord], profile: Profile
+) -> Iterator[str]:
+    counts = [len(frame.counted) for frame in seen if frame.counted]
+    if len(reported) < len(seen):
+        yield (
+            f"Frames with fewer than {profile.fewest_people} people give no "
+            f"figures under privacy profile {profile.name}."
+        )
+    elif seen and not counts:
+        yield "No live face was found to analyse, so there is no engagement."
+    elif counts.count(1) > len(counts) / 2:
+        yield (
+            "Mostly one face is visible, so this may be measuring the presenter, not the audience."
+        )
+
+
+def about_privacy(privacy: PrivacySummary) -> Iterator[str]:
+    if privacy.people_unmatched:
+        yield (
+            "Listed people who were never matched: "
+            f"{privacy.people_unmatched} of {privacy.people_listed}."
+        )
+    if privacy.faces_uncleared:
+        yield (
+            "Faces left out because they could not be cleared, over all sampled frames: "
+            f"{privacy.faces_uncleared}."
+        )

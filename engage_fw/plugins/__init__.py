@@ -1,0 +1,1 @@
+"""Finding, picking, calling and checking plugins."""

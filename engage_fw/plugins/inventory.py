@@ -1,0 +1,78 @@
+"""What is installed, what state it is in, and what the settings pick."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import attrs
+from attrs import frozen
+
+from engage_fw.config.settings import Settings
+from engage_fw.errors import EngageError
+from engage_fw.plugins.base import Context, Plugin
+from engage_fw.plugins.catalog import Catalog, package_of, summary_of
+from engage_fw.plugins.selection import candidates, options_for
+from engage_fw.plugins.stages import STAGES
+
+
+@frozen
+class OptionInfo:
+    name: str
+    default: Any
+    doc: str
+
+
+@frozen
+class Installed:
+    stage: str
+    name: str
+    package: str
+    version: str
+    picked: bool
+    ready: bool
+    problem: str | None
+    summary: str
+    needs: tuple[str, ...]
+    infers: tuple[str, ...] | None
+    options: tuple[OptionInfo, ...]
+
+
+def options_of(plugin: type[Plugin]) -> tuple[OptionInfo, ...]:
+    def default_of(field: Any) -> Any:
+        is_plain = isinstance(field.default, bool | int | float | str | tuple)
+        return field.default if is_plain else None
+
+    fields = attrs.fields(plugin.Options)
+    return tuple(OptionInfo(f.name, default_of(f), f.metadata.get("doc", "")) for f in fields)
+
+
+def inventory(settings: Settings) -> Iterator[Installed]:
+    """Every plugin. A broken one comes with its cause, and stops nothing."""
+    catalog = Catalog()
+    for stage in STAGES.values():
+        picked = {name for name, _ in candidates(stage, settings)}
+        for name, entries in catalog.entries[stage.name].items():
+            kind, problem = Plugin, None
+            try:
+                kind = catalog.load(stage.name, name)
+                options = options_for(kind, name, settings, catalog)
+                kind(options, Context(settings.device)).check()
+            except EngageError as error:
+                problem = str(error)
+            except Exception as error:
+                problem = f"{type(error).__name__}: {error}"
+            infers = None if kind.infers is None else tuple(kind.infers)
+            summary = "" if kind is Plugin else summary_of(kind)
+            for package, version in map(package_of, entries):
+                yield Installed(
+                    stage.name,
+                    name,
+                    package,
+                    version,
+                    name in picked,
+                    not problem,
+                    problem,
+                    summary,
+                    tuple(kind.needs),
+                    infers,
+                    options_of(kind),
+                )

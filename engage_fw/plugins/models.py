@@ -1,0 +1,65 @@
+"""Optional model files that come from their makers, checked by SHA-256."""
+
+import bz2
+import hashlib
+import os
+from pathlib import Path
+
+from attrs import frozen
+
+from engage_fw.errors import EngageError
+
+
+def model_folder() -> Path:
+    """ENGAGE_MODEL_DIR, or else the user's cache."""
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("ENGAGE_MODEL_DIR") or user_cache_path("engage") / "models")
+
+
+@frozen
+class ModelFile:
+    """A published file. `sha256` is that of its content, after unpacking if `url` ends in .bz2."""
+
+    name: str
+    url: str
+    sha256: str
+
+    def locate(self) -> Path:
+        """The checked file. Nothing is ever downloaded during a run."""
+        path = model_folder() / self.name
+        if not path.is_file():
+            raise EngageError(
+                f"{self.name} is not in {path.parent}; run `engage models fetch`, "
+                "or set ENGAGE_MODEL_DIR"
+            )
+        if not self._is(path.read_bytes()):
+            raise EngageError(
+                f"{path} is not the published file; delete it and run `engage models fetch`"
+            )
+        return path
+
+    def _is(self, content: bytes) -> bool:
+        return hashlib.sha256(content).hexdigest() == self.sha256
+
+    def fetch(self) -> Path:
+        import tempfile
+
+        import pooch
+
+        from engage_fw.output.folder import write_files
+
+        if not (model_folder() / self.name).exists():
+            pooch.get_logger().setLevel("WARNING")
+            try:
+                with tempfile.TemporaryDirectory() as folder:
+                    content = Path(pooch.retrieve(self.url, None, path=folder)).read_bytes()
+                content = bz2.decompress(content) if self.url.endswith(".bz2") else content
+            except (OSError, ValueError) as error:
+                raise EngageError(f"cannot download {self.url}: {type(error).__name__}") from error
+            if not self._is(content):
+                raise EngageError(
+                    f"what came from {self.url} has the wrong SHA-256, and was discarded"
+                )
+            write_files(model_folder(), {self.name: content})
+        return self.locate()

@@ -1,0 +1,51 @@
+"""Files of models that users train: safetensors, with a card of JSON in the header."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from engage_fw.config.structuring import structured
+from engage_fw.errors import ConfigError
+
+Card = TypeVar("Card")
+
+
+def model_bytes(kind: str, version: int, card: Any, weights: Mapping[str, Any]) -> bytes:
+    """A model file. `kind` and `version` name its format, and `card` is an attrs record."""
+    header = {
+        "format": kind,
+        "format_version": str(version),
+        "card": json.dumps(attrs.asdict(card)),
+    }
+    return save({key: np.ascontiguousarray(value) for key, value in weights.items()}, header)
+
+
+def read_model(
+    path: Path, kind: str, version: int, card: type[Card]
+) -> tuple[Card, dict[str, NDArray[Any]]]:
+    """The checked card and the weights of a model file. It runs no code. Raises `ConfigError`."""
+    if not path.is_file():
+        raise ConfigError(f"there is no model file {path}")
+    try:
+        with safe_open(path, "numpy") as file:
+            header = file.metadata() or {}
+            if header.get("format") != kind:
+                raise ConfigError(f"{path} is not a model of {kind}")
+            if int(header["format_version"]) > version:
+                raise ConfigError(f"{path} is from a later {kind}; upgrade that package")
+            values = json.loads(header["card"])
+            weights = {key: file.get_tensor(key) for key in list(file.keys())}
+    except OSError as error:
+        raise ConfigError(f"cannot read {path}: {error}") from error
+    except (SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise ConfigError(f"{path} is damaged, or not a model of {kind}") from error
+    if not all(np.isfinite(array).all() for array in weights.values()):
+        raise ConfigError(f"{path} is damaged: some weights are not numbers")
+    return structured(card, values, str(path)), weights

@@ -1,0 +1,97 @@
+"""A recording, its frames and places in them."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+from attrs import field, frozen
+
+from engage_fw.records.fields import number
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+BLANK = 64  # the grey of every pixel that privacy hides
+
+
+@frozen
+class Recording:
+    """What is known of the file. Plugins get no path: only the decoder opens it."""
+
+    name: str
+    duration_s: float
+    has_video: bool
+    has_audio: bool
+
+
+@frozen(eq=False)
+class Frame:
+    """A picture as displayed. `pixels` is read-only, height x width x 3, RGB, uint8.
+
+    `captured_s` is when the picture appeared. Where the video stalls, frames share it.
+    """
+
+    time_s: float
+    pixels: NDArray[np.uint8] = field(repr=False)
+    captured_s: float = field()
+
+    @captured_s.default
+    def _when_sampled(self) -> float:
+        return self.time_s
+
+    def __attrs_post_init__(self) -> None:
+        self.pixels.flags.writeable = False
+
+    @property
+    def width(self) -> int:
+        return int(self.pixels.shape[1])
+
+    @property
+    def height(self) -> int:
+        return int(self.pixels.shape[0])
+
+
+@frozen
+class Box:
+    """A rectangle in pixels of the frame, from its top left. It may reach past the edges."""
+
+    x: float = number()
+    y: float = number()
+    w: float = number(0)
+    h: float = number(0)
+
+    @property
+    def xywh(self) -> tuple[float, float, float, float]:
+        return self.x, self.y, self.w, self.h
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return self.x + self.w / 2, self.y + self.h / 2
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        """Rows and columns: `frame.pixels[box.slices]` is the part of the box inside the frame."""
+        return (
+            slice(max(0, math.floor(self.y)), max(0, math.ceil(self.y + self.h))),
+            slice(max(0, math.floor(self.x)), max(0, math.ceil(self.x + self.w))),
+        )
+
+    def grown(self, sides: float, above: float, below: float) -> Box:
+        """With margins that are shares of the box's own width and height."""
+        x, y, w, h = self.xywh
+        return Box(x - sides * w, y - above * h, w * (1 + 2 * sides), h * (1 + above + below))
+
+    def share_in(self, other: Box) -> float:
+        """The share of this box's area that lies in the other."""
+        return self._shared_area(other) / max(self.w * self.h, 1e-9)
+
+    def iou(self, other: Box) -> float:
+        shared = self._shared_area(other)
+        return shared / max(self.w * self.h + other.w * other.h - shared, 1e-9)
+
+    def _shared_area(self, other: Box) -> float:
+        width = min(self.x + self.w, other.x + other.w) - max(self.x, other.x)
+        height = min(self.y + self.h, other.y + other.h) - max(self.y, other.y)
+        return max(0.0, width) * max(0.0, height)

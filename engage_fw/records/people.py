@@ -1,0 +1,53 @@
+"""The people of a consent list, and the ways to name them."""
+
+from pathlib import Path
+
+from attrs import field, frozen
+
+from engage_fw.records.faces import Face
+from engage_fw.records.fields import number
+from engage_fw.records.frames import Box, Frame
+from engage_fw.records.spans import Span
+
+
+@frozen
+class Region:
+    """A rectangle as fractions of the frame, from its top left."""
+
+    x: float = number(0, 1)
+    y: float = number(0, 1)
+    w: float = number(0.0001, 1)
+    h: float = number(0.0001, 1)
+
+    def __attrs_post_init__(self) -> None:
+        # The slack is for thirds and sixths that were rounded up.
+        if max(self.x + self.w, self.y + self.h) > 1.02:
+            raise ValueError("it reaches past the frame")
+
+    def box_in(self, frame: Frame) -> Box:
+        width, height = frame.width, frame.height
+        return Box(self.x * width, self.y * height, self.w * width, self.h * height)
+
+
+@frozen(eq=False)
+class Person:
+    """A listed person, known by any of `name`, `photos` and `region`.
+
+    `portraits` holds the one face of each photo. With no `times`, the entry always applies.
+    `label` says where the person is listed, so that messages need no name.
+    """
+
+    label: str
+    name: str | None = field(default=None, repr=False)
+    photos: tuple[Path, ...] = field(default=(), repr=False)
+    region: Region | None = field(default=None, repr=False)
+    times: tuple[Span, ...] = ()
+    portraits: tuple[Face, ...] = field(default=(), repr=False)
+
+    @property
+    def methods(self) -> set[str]:
+        """The kinds of privacy plugin that it takes to find this person."""
+        return {method for method, given in (("name", self.name), ("photo", self.photos)) if given}
+
+    def applies_at(self, time_s: float) -> bool:
+        return not self.times or any(span.start_s <= time_s <= span.end_s for span in self.times)

@@ -1,0 +1,59 @@
+"""Stretches of time. Times are seconds from the start of the recording."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from attrs import field, frozen
+
+from engage_fw.records.fields import within
+
+
+@frozen
+class Span:
+    """A stretch of the recording."""
+
+    start_s: float = field(converter=float, validator=within(0))
+    end_s: float = field(converter=float, validator=within(0))
+
+    def __attrs_post_init__(self) -> None:
+        if self.end_s < self.start_s:
+            raise ValueError(
+                f"a stretch cannot end at {self.end_s:g} s and start at {self.start_s:g} s"
+            )
+
+    @property
+    def duration_s(self) -> float:
+        return self.end_s - self.start_s
+
+    def holds(self, time_s: float) -> bool:
+        return self.start_s <= time_s < self.end_s
+
+    def overlap_s(self, other: Span) -> float:
+        return max(0.0, min(self.end_s, other.end_s) - max(self.start_s, other.start_s))
+
+
+def joined(spans: Iterable[Span], gap_s: float = 0.0) -> list[Span]:
+    """In order, with those that overlap or lie within `gap_s` of each other made one."""
+    result: list[Span] = []
+    for span in sorted(spans, key=lambda span: span.start_s):
+        if result and span.start_s <= result[-1].end_s + gap_s:
+            result[-1] = Span(result[-1].start_s, max(result[-1].end_s, span.end_s))
+        else:
+            result.append(Span(span.start_s, span.end_s))
+    return result
+
+
+def parts_within(span: Span, others: Iterable[Span]) -> list[Span]:
+    return [
+        Span(max(span.start_s, other.start_s), min(span.end_s, other.end_s))
+        for other in others
+        if span.overlap_s(other)
+    ]
+
+
+def clock(seconds: float) -> str:
+    """`4:05` or `1:04:05`."""
+    minutes, second = divmod(round(seconds), 60)
+    hours, minute = divmod(minutes, 60)
+    return f"{hours}:{minute:02}:{second:02}" if hours else f"{minute}:{second:02}"

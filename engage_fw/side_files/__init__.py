@@ -1,1 +1,0 @@
-"""The transcript and the chat that come with a recording."""

@@ -1,0 +1,133 @@
+"""Which recordings a batch covers, and which of them still need work."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from attrs import evolve
+
+from engage_fw.config.settings import Settings
+from engage_fw.errors import ConfigError, MediaError
+from engage_fw.output.folder import check_writable, write_files
+from engage_fw.pipeline.run import Run
+from engage_fw.privacy.rules import policies
+from engage_fw.records.report_file import FILE_NAME, load_report
+from engage_fw.tools.batch.index import INDEX_FILES, Entry, render_index
+from engage_fw.tools.batch.job import Job, Outcome, file_digest, recording_stamp, setup_digest
+
+STATE_FILE = ".engage-batch.json"
+VIDEO_SUFFIXES = ".mp4 .m4v .mov .mkv .webm .avi .mpg .mpeg .ts .mts .m2ts .flv .wmv .ogv .3gp .mxf"
+SUFFIXES = f"{VIDEO_SUFFIXES} .m4a .mp3 .wav .flac .ogg .opus .aac .wma".split()
+
+
+def find_recordings(paths: Sequence[Path], output: Path) -> dict[str, Path]:
+    """By their path below the folder that all of `paths` share."""
+    paths = [Path(os.path.normpath(path.absolute())) for path in paths]
+    root = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
+
+    def below(folder: Path) -> Iterator[Path]:
+        for path in sorted(folder.rglob("*")):
+            hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
+            is_clip = (
+                output.resolve() in path.resolve().parents and path.with_name(FILE_NAME).exists()
+            )
+            if path.suffix.lower() in SUFFIXES and path.is_file() and not hidden and not is_clip:
+                yield path
+
+    found = [each for path in paths for each in (below(path) if path.is_dir() else [path])]
+    if not found:
+        raise MediaError(f"there is no recording in {', '.join(map(str, paths))}")
+    return {path.relative_to(root).as_posix(): path for path in found}
+
+
+def _folder_for(name: str) -> Path:
+    path = Path(name)
+    return path.with_name(f"{path.stem}-{path.suffix[1:] or 'report'}")
+
+
+class Archive:
+    """An output folder with a report for each recording, an index, and a note of what is done."""
+
+    def __init__(self, paths: Sequence[Path], output: Path, settings: Settings) -> None:
+        check_writable(output)
+        paths_of: dict[str, Any] = {
+            key: tuple(path.absolute() for path in getattr(settings, key))
+            for key in ("exclude_photo", "opt_out", "opt_in")
+        }
+        settings = evolve(settings, **paths_of)
+        run = Run(settings)
+        run.bus.check()
+        setup, pinned = setup_digest(run), tuple(policies())
+        self.output = output
+        self.jobs = [
+            Job(name, path, output.absolute() / _folder_for(name), settings, pinned, setup)
+            for name, path in find_recordings(paths, output).items()
+        ]
+        self._done = self._read_state()
+        self._stamps: dict[str, str] = {}
+        self.errors: dict[str, str] = {}
+
+    def _read_state(self) -> dict[str, list[str | None]]:
+        try:
+            return dict(json.loads((self.output / STATE_FILE).read_bytes())["done"])
+        except FileNotFoundError:
+            for name in INDEX_FILES:
+                if (self.output / name).exists():
+                    raise ConfigError(
+                        f"{self.output / name} is not from an earlier batch, and would be replaced"
+                    ) from None
+        except (OSError, ValueError, KeyError, TypeError):
+            pass  # without a readable note, everything is done again
+        return {}
+
+    def _state_of(self, job: Job) -> list[str | None]:
+        return [self._stamps[job.name], job.setup, file_digest(job.output / FILE_NAME)]
+
+    def pending(self) -> list[Job]:
+        waiting = []
+        for job in self.jobs:
+            try:
+                self._stamps[job.name] = recording_stamp(job.recording)
+            except OSError as error:
+                self.errors[job.name] = f"cannot read {job.recording}: {error.strerror}"
+                continue
+            is_current = self._done.get(job.name) == self._state_of(job)
+            if not (
+                is_current
+                and all((job.output / name).exists() for name in load_report(job.output).files)
+            ):
+                waiting.append(job)
+        return waiting
+
+    def record(self, outcome: Outcome) -> None:
+        job = outcome.job
+        if outcome.error:
+            self.errors[job.name] = outcome.error
+        elif outcome.report_digest != file_digest(job.output / FILE_NAME):
+            self.errors[job.name] = (
+                "the worker's report is not here; the output folder must be on shared storage"
+            )
+        else:
+            self._done[job.name] = self._state_of(job)
+            self._write({})
+
+    def _write(self, files: dict[str, bytes]) -> None:
+        write_files(
+            self.output,
+            {STATE_FILE: json.dumps({"version": 1, "done": self._done}).encode(), **files},
+        )
+
+    def write_index(self) -> None:
+        def entry(job: Job) -> Entry:
+            if error := self.errors.get(job.name):
+                return Entry(
+                    job.name,
+                    error=error.replace(str(job.recording), job.name).replace(
+                        f"{self.output.absolute()}{os.sep}", ""
+                    ),
+                )
+            return Entry(job.name, _folder_for(job.name), load_report(job.output))
+
+        self._write(render_index([entry(job) for job in self.jobs]))

@@ -1,0 +1,80 @@
+"""Cutting the highlights out of a recording."""
+
+import math
+import tempfile
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from engage_fw.errors import ConfigError, PrivacyError
+from engage_fw.media.audio import AudioReader
+from engage_fw.media.container import Media, probe
+from engage_fw.media.video import video_reader
+from engage_fw.media.writer import write_recording
+from engage_fw.privacy.profiles import strictest
+from engage_fw.privacy.rules import Rules
+from engage_fw.records.report import Report
+from engage_fw.records.spans import Span
+
+FRAMES_PER_SECOND, SOUND_RATE = 25, 48_000
+
+
+def _refuse_if_private(report: Report, rules: Rules) -> None:
+    screened = any(stage.startswith("privacy.") for stage in report.plugins)
+    if (
+        report.privacy.people_listed
+        or report.privacy.opt_in
+        or screened
+        or rules.people
+        or rules.opt_in_lists
+    ):
+        raise PrivacyError(
+            "clips are refused where anyone is left out: that person's voice would be in them"
+        )
+    profile = strictest([rules.profile.name, *report.privacy.profile.split("+")])
+    if not profile.video or profile.fewest_people > 1:
+        raise PrivacyError(f"clips are refused under privacy profile {profile.name}")
+
+
+def _pictures(media: Media, span: Span) -> Iterator[Any]:
+    """At a steady rate and one even size, black where the recording has no picture."""
+    times = (
+        span.start_s + np.arange(math.ceil(span.duration_s * FRAMES_PER_SECOND)) / FRAMES_PER_SECOND
+    )
+    with video_reader(media) as reader:
+        frames = map(reader.frame_at, times.tolist())
+        late, first = next(((n, frame) for n, frame in enumerate(frames) if frame), (0, None))
+        if first:
+            size = first.width // 2 * 2, first.height // 2 * 2
+            for frame in chain([None] * late, [first], frames):
+                yield cv2.resize(frame.pixels if frame else np.zeros((2, 2, 3), np.uint8), size)
+
+
+def cut_highlights(report: Report, recording: Path, rules: Rules) -> dict[str, bytes]:
+    _refuse_if_private(report, rules)
+    media = probe(recording)
+    if abs(media.recording.duration_s - report.duration_s) > 1:
+        raise ConfigError(
+            f"{recording} is not as long as {report.recording}, which this report is about"
+        )
+    in_order = sorted(enumerate(report.highlights, 1), key=lambda each: each[1].start_s)
+    sounds = AudioReader(media, SOUND_RATE).excerpts(moment for _, moment in in_order)
+    clips = {}
+    with tempfile.TemporaryDirectory() as folder:
+        for (rank, moment), sound in zip(in_order, sounds, strict=True):
+            path = Path(folder, f"highlight-{rank}.{'mp4' if media.video else 'm4a'}")
+            pictures = _pictures(media, moment) if media.video else ()
+            write_recording(
+                path,
+                pictures,
+                FRAMES_PER_SECOND,
+                sound.clip(-1, 1) if media.audio_streams else None,
+                SOUND_RATE,
+            )
+            if path.exists():
+                clips[path.name] = path.read_bytes()
+    return dict(sorted(clips.items()))

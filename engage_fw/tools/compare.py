@@ -1,0 +1,169 @@
+"""Several plugins of one stage on the same recording, each set against the first."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+from attrs import frozen
+
+from engage_fw.config.settings import Settings, load_settings
+from engage_fw.pipeline.run import Run
+from engage_fw.records.events import Observer
+from engage_fw.records.faces import FaceRecord, FrameRecord
+from engage_fw.records.report import Report
+from engage_fw.records.spans import Span
+
+SAME_FACE_IOU = 0.4
+
+
+@frozen
+class Result:
+    name: str
+    report: Report
+    frames: Sequence[FrameRecord]
+
+    @property
+    def face_count(self) -> int:
+        return sum(len(frame.faces) for frame in self.frames)
+
+
+def _pairs(first: Result, other: Result) -> Iterator[tuple[FaceRecord, FaceRecord]]:
+    others = {frame.time_s: frame.faces for frame in other.frames}
+    for frame in first.frames:
+        free = list(others.get(frame.time_s, ()))
+        for face in frame.faces:
+            twin = max(free, key=lambda each: each.box.iou(face.box), default=None)
+            if twin and twin.box.iou(face.box) >= SAME_FACE_IOU:
+                free.remove(twin)
+                yield face, twin
+
+
+def _dice(shared: float, first: float, second: float) -> float | None:
+    return 2 * shared / (first + second) if first + second else None
+
+
+def _mean(values: Sequence[float]) -> float | None:
+    return fmean(values) if values else None
+
+
+def _same_faces(first: Result, other: Result) -> float | None:
+    return _dice(len(list(_pairs(first, other))), first.face_count, other.face_count)
+
+
+def _same_frames(first: Result, other: Result) -> float | None:
+    times = [{frame.time_s for frame in each.frames} for each in (first, other)]
+    return _dice(len(times[0] & times[1]), *map(len, times))
+
+
+def _over_faces(
+    attribute: str, measure: Callable[[Any, Any, FaceRecord], float]
+) -> Callable[[Result, Result], float | None]:
+    def over(first: Result, other: Result) -> float | None:
+        values = (
+            (getattr(a, attribute), getattr(b, attribute), a) for a, b in _pairs(first, other)
+        )
+        return _mean(
+            [measure(a, b, face) for a, b, face in values if a is not None and b is not None]
+        )
+
+    return over
+
+
+def _same(attribute: str) -> Callable[[Result, Result], float | None]:
+    return _over_faces(attribute, lambda a, b, _: a == b)
+
+
+def _same_time(first: Sequence[Span], other: Sequence[Span]) -> float | None:
+    pairs = (
+        (a, b)
+        for a in first
+        for b in other
+        if getattr(a, "label", None) == getattr(b, "label", None)
+    )
+    return _dice(
+        sum(a.overlap_s(b) for a, b in pairs),
+        *(sum(s.duration_s for s in each) for each in (first, other)),
+    )
+
+
+def _apart(attribute: str) -> Callable[[Result, Result], float | None]:
+    def apart(first: Result, other: Result) -> float | None:
+        values = zip(
+            *([getattr(i, attribute) for i in each.report.intervals] for each in (first, other)),
+            strict=True,
+        )
+        return _mean([abs(a - b) for a, b in values if a is not None and b is not None])
+
+    return apart
+
+
+AGREEMENT: dict[str, dict[str, Callable[[Result, Result], float | None]]] = {
+    "frame": {"same frames": _same_frames},
+    "face": {"faces": lambda _, other: other.face_count, "same faces": _same_faces},
+    "track": {
+        "tracks": lambda _, other: len({f.track for frame in other.frames for f in frame.faces}),
+        "same stills": _same("counted"),
+    },
+    "landmarks": {
+        "distance, in face heights": _over_faces(
+            "landmarks", lambda a, b, face: float(np.linalg.norm(a - b, axis=1).mean() / face.box.h)
+        )
+    },
+    "head_pose": {
+        "degrees apart": _over_faces(
+            "pose",
+            lambda a, b, _: (
+                (abs(a.yaw - b.yaw) + abs(a.pitch - b.pitch) + abs(a.roll - b.roll)) / 3
+            ),
+        )
+    },
+    "attention": {"same verdicts": _same("looking_away")},
+    "emotion": {
+        "same emotions": _same("emotion"),
+        "same action units": _over_faces(
+            "action_units",
+            lambda a, b, _: _mean([(a[u] >= 0.5) == (b[u] >= 0.5) for u in a if u in b]) or 0,
+        ),
+    },
+    "yawn": {"same verdicts": _same("yawning")},
+    "audio": {
+        "same events": lambda first, other: _same_time(
+            first.report.audio_events, other.report.audio_events
+        )
+    },
+    "tone": {"calm share apart": _apart("calm_share")},
+    "fusion": {},
+}
+
+
+def compare(
+    recording: Path,
+    settings: Settings,
+    stage: str,
+    names: Sequence[str],
+    observers: Sequence[Observer] = (),
+) -> dict[str, dict[str, float | None]]:
+    """For each candidate: its speed, its agreement with the first, and its timeline."""
+    runs = {
+        name: Run(load_settings(settings, {stage: name}), observers, keep_details=True)
+        for name in names
+    }
+    for run in runs.values():
+        run.bus.check()
+    results = [Result(name, run.analyze(recording), run.frames) for name, run in runs.items()]
+    first = results[0]
+    return {
+        each.name: {
+            "seconds": each.report.timings.get(each.name),
+            **{title: measure(first, each) for title, measure in AGREEMENT[stage].items()},
+            "people in view": each.report.participants,
+            "engagement": each.report.engagement,
+            "engagement apart, per interval": _apart("engagement")(first, each),
+            "rounds of applause": each.report.applause_count,
+            "same highlights": _same_time(first.report.highlights, each.report.highlights),
+            "same lows": _same_time(first.report.lowlights, each.report.lowlights),
+        }
+        for each in results
+    }

@@ -1,0 +1,64 @@
+"""Frames as the analyzers would get them, for an operator to check the exclusions on."""
+
+import io
+import math
+from pathlib import Path
+
+from PIL import Image, ImageDraw
+
+from engage_fw.errors import ConfigError
+from engage_fw.media.container import probe
+from engage_fw.media.sources import RecordingFrames
+from engage_fw.pipeline.detection import admitted
+from engage_fw.pipeline.run import Run
+from engage_fw.privacy.gate import Admission
+from engage_fw.records.events import RunStarted
+from engage_fw.records.spans import clock
+
+CELL, COLUMNS = (480, 270), 4
+SCREENING_STAGES = ("frame", "face", "track", "privacy")
+
+
+def _thumbnail(admission: Admission) -> Image.Image:
+    picture = Image.fromarray(admission.frame.pixels)
+    picture.thumbnail(CELL)
+    draw, scale = ImageDraw.Draw(picture), picture.width / admission.frame.width
+    for detection in admission.faces.values():
+        x, y, w, h = (side * scale for side in detection.box.xywh)
+        draw.rectangle((x, y, x + w, y + h), outline="#56b4e9", width=2)
+    draw.text(
+        (4, 2),
+        clock(admission.frame.time_s),
+        "white",
+        font_size=16,
+        stroke_width=2,
+        stroke_fill="black",
+    )
+    return picture
+
+
+def contact_sheet(run: Run, path: Path, count: int, image_format: str) -> bytes:
+    """Screen every sampled frame as a real run would, and draw `count` of them, evenly spaced."""
+    media = probe(path)
+    if not media.recording.has_video or "frame" not in run.stages:
+        raise ConfigError("no frame would be decoded, so there is nothing to check")
+    run.bus.load(SCREENING_STAGES)
+    run.gate.enrol()
+    run.bus.emit(RunStarted(media.recording))
+    (times,) = run.bus.ask_all("plan_frames", recording=media.recording)
+    cells: dict[int, Image.Image] = {}
+    with RecordingFrames(media) as source:
+        for admission in (
+            each for batch in admitted(source, times, run.bus, run.gate) for each in batch
+        ):
+            cell = int(admission.frame.time_s / media.recording.duration_s * count)
+            if cell not in cells:
+                cells[cell] = _thumbnail(admission)
+    width, height = (side + 4 for side in CELL)
+    sheet = Image.new(
+        "RGB", (COLUMNS * width, max(1, math.ceil(len(cells) / COLUMNS)) * height), "white"
+    )
+    for number, picture in enumerate(cells.values()):
+        sheet.paste(picture, (number % COLUMNS * width, number // COLUMNS * height))
+    sheet.save(file := io.BytesIO(), image_format)
+    return file.getvalue()

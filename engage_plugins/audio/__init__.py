@@ -1,0 +1,1 @@
+"""Detectors of sound events."""

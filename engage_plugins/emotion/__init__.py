@@ -1,0 +1,1 @@
+"""Plugins that estimate emotion and action units."""

@@ -1,0 +1,80 @@
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from attrs import frozen
+
+from engage_fw import Expression, Face, Plugin, hookimpl, option
+from engage_plugins.emotion.jaanet.facs import emotion_of
+from engage_plugins.weights import locate
+
+WEIGHTS = Path(__file__).with_name("weights.safetensors")
+# The 68 landmarks whose means stand for the five points, for a detector that gives none.
+FIVE_OF_68 = ((36, 39), (42, 45), (30,), (48,), (54,))
+CLOSE_CALL = 0.5  # between the logits of the two likeliest emotions
+
+
+def five_points(face: Face) -> Any:
+    if face.points or face.landmarks is None:
+        return face.points
+    return [face.landmarks[list(group)].mean(0) for group in FIVE_OF_68]
+
+
+class JaaNetEmotion(Plugin):
+    """Emotion and twelve action units, by JAA-Net on the aligned face."""
+
+    infers = ("emotion",)
+
+    @frozen
+    class Options:
+        method: Literal["learned", "facs"] = option(
+            "learned", "`learned` from FER+, or the paper's `facs` rules over the units."
+        )
+        smallest_face: int = option(28, "A face with fewer pixels of height gets no emotion.", 0)
+        most_turn: float = option(65, "Nor does one turned or tilted by more degrees.", 0, 180)
+        weights: Path | None = option(None, "Weights from the same recipe.")
+
+    def check(self) -> None:
+        locate(self.options.weights, WEIGHTS)
+
+    def load(self) -> None:
+        from engage_plugins.emotion.jaanet.network import JaaNet
+        from engage_plugins.inference import read_weights, ready
+
+        weights = read_weights(locate(self.options.weights, WEIGHTS))
+        self.network = ready(JaaNet(), weights, self.context.device)
+
+    def _is_readable(self, face: Face) -> bool:
+        turn = max(abs(face.pose.yaw), abs(face.pose.pitch)) if face.pose else 0
+        visible = face.box.h >= self.options.smallest_face and turn <= self.options.most_turn
+        return bool(visible) and five_points(face) is not None
+
+    def _emotions(self, batch: Any, logits: Any) -> Any:
+        """A close call is decided together with the face's mirror image."""
+        best, second = logits.topk(2).values.T
+        if (close := best - second < CLOSE_CALL).any():
+            logits = logits.clone()
+            logits[close] += self.network(batch[close].flip(3)).emotions
+        return logits.argmax(1)
+
+    @hookimpl
+    def estimate_emotion(self, faces: Sequence[Face]) -> list[Expression | None]:
+        from engage_plugins.emotion.jaanet.network import EMOTIONS, UNITS, aligned
+        from engage_plugins.inference import in_chunks
+
+        readable = [face for face in faces if self._is_readable(face)]
+        crops = [aligned(face.frame.pixels, five_points(face)) for face in readable]
+        expressions: list[Expression | None] = []
+        for batch in in_chunks(crops, self.network):
+            out = self.network(batch)
+            columns = self._emotions(batch, out.emotions), out.units.sigmoid(), out.covered > 0
+            for emotion, values, covered in zip(
+                *(column.tolist() for column in columns), strict=True
+            ):
+                units = dict(zip(UNITS, values, strict=True))
+                by_rules = emotion_of([unit for unit, value in units.items() if value >= 0.5])
+                label = by_rules if self.options.method == "facs" else EMOTIONS[emotion]
+                named = {f"AU{unit:02}": value for unit, value in units.items()}
+                expressions.append(None if covered else Expression(label, named))
+        results = dict(zip(readable, expressions, strict=True))
+        return [results.get(face) for face in faces]

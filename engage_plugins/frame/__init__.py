@@ -1,0 +1,1 @@
+"""Plugins that choose the frames to analyse."""

@@ -1,0 +1,80 @@
+from collections.abc import Sequence
+
+from attrs import evolve, frozen
+
+from engage_fw import (
+    EMOTIONS,
+    FaceRecord,
+    FrameRecord,
+    Interval,
+    Observations,
+    Plugin,
+    Timeline,
+    hookimpl,
+    option,
+)
+from engage_plugins.fusion.rules import moments
+from engage_plugins.fusion.rules.evidence import Evidence
+
+
+def _with_boredom(frames: Sequence[FrameRecord]) -> dict[str, float]:
+    """Mean counts over the frames whose faces could be read, with a yawning face as bored."""
+    labels = [
+        ["boredom" if face.yawning else face.emotion for face in frame.counted] for frame in frames
+    ]
+    readable = [each for each in labels if any(each) or not each]
+    return {
+        label: sum(each.count(label) for each in readable) / len(readable)
+        for label in (*EMOTIONS, "boredom")
+    }
+
+
+class Rules(Plugin):
+    """A face is engaged unless it looks away or yawns. Highlights rank applause first."""
+
+    infers = ("engagement",)
+
+    @frozen
+    class Options:
+        emotion_engages: bool = option(
+            False, "Count a face that shows an emotion as engaged, even if it looks away."
+        )
+        moments: int = option(4, "How many highlights, and how many lows, at most.", 0, 100)
+        lead_up_s: float = option(
+            15, "How much of what came before applause belongs to its highlight.", 0, 600
+        )
+
+    def _is_engaged(self, face: FaceRecord) -> bool | None:
+        if face.looking_away is None:
+            return None
+        expressive = self.options.emotion_engages and face.emotion not in (None, "neutral")
+        return not face.yawning and (expressive or not face.looking_away)
+
+    @hookimpl
+    def fuse(self, observations: Observations) -> Timeline:
+        evidence = Evidence(observations.frames, self._is_engaged)
+        intervals, first = [], 0
+        for interval in observations.intervals:
+            frames = observations.frames[first : first + interval.frames]
+            intervals.append(self._completed(interval, frames, evidence))
+            first += interval.frames
+        count, duration_s = self.options.moments, observations.recording.duration_s
+        highlights = moments.applause_highlights(
+            observations.audio_events, evidence, self.options.lead_up_s, count
+        )
+        stretches = list(moments.stretches(evidence, duration_s))
+        lows = moments.lows(stretches, count, highlights, duration_s)
+        highlights += moments.highs(stretches, count - len(highlights), highlights + lows)
+        return Timeline(intervals, highlights, lows)
+
+    def _completed(
+        self, interval: Interval, frames: Sequence[FrameRecord], evidence: Evidence
+    ) -> Interval:
+        if interval.emotions is not None:
+            interval = evolve(interval, emotions=_with_boredom(frames))
+        if share := evidence.during(interval):
+            low, high = share.bounds
+            interval = evolve(
+                interval, engagement=share.value, engagement_low=low, engagement_high=high
+            )
+        return interval

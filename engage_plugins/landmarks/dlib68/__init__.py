@@ -1,0 +1,1 @@
+"""The 68 facial landmarks with a dlib shape predictor."""

@@ -1,0 +1,1 @@
+"""Finding listed people by a photo."""

@@ -1,0 +1,96 @@
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from engage_fw import Face, Frame, ModelFile, Person, Plugin, hookimpl
+
+if TYPE_CHECKING:
+    from engage_fw.crops import Array
+
+MAKER = "https://github.com/davisking/dlib-models/raw/master"
+ALIGNER = ModelFile(
+    "shape_predictor_5_face_landmarks.dat",
+    f"{MAKER}/shape_predictor_5_face_landmarks.dat.bz2",
+    "c4b1e9804792707d3a405c2c16a80a20269e6675021f64a41d30fffafbc41888",
+)
+DESCRIPTOR = ModelFile(
+    "dlib_face_recognition_resnet_model_v1.dat",
+    f"{MAKER}/dlib_face_recognition_resnet_model_v1.dat.bz2",
+    "55533b28a95800a551ba546ba62fe69625c7e95a7061c338adffead08719da30",
+)
+SMALLEST_FACE = 40
+MOST_SIDEWAYS, NOSE_HEIGHTS = 0.33, (0.3, 0.75)
+
+
+def is_clear_view(face: Face) -> bool:
+    """Large, whole and near frontal, going by where the nose lies between eyes and mouth."""
+    frame = face.frame
+    x, y, w, h = face.box.xywh
+    whole = (
+        min(x + w, frame.width) - max(x, 0) > 0.9 * w
+        and min(y + h, frame.height) - max(y, 0) > 0.85 * h
+    )
+    if h < SMALLEST_FACE or not whole:
+        return False
+    if face.points is None:
+        return True
+    left_eye, right_eye, nose, left_corner, right_corner = (
+        complex(*point) for point in face.points
+    )
+    eyes, mouth = (left_eye + right_eye) / 2, (left_corner + right_corner) / 2
+    along = (nose - eyes) / (mouth - eyes or 1)
+    sideways = abs(along.imag) * abs(mouth - eyes) / max(abs(right_eye - left_eye), 1)
+    return sideways < MOST_SIDEWAYS and NOSE_HEIGHTS[0] < along.real < NOSE_HEIGHTS[1]
+
+
+class PhotoMatcher(Plugin):
+    """Finds people by their photos, with dlib's face descriptor. Templates stay in memory."""
+
+    # It has no options, because with those a user could loosen a deployment's exclusions.
+    infers = ("identity",)
+    matches = ("photo",)
+    needs = ("face",)
+    models = (ALIGNER, DESCRIPTOR)
+
+    def load(self) -> None:
+        import dlib
+
+        from engage_plugins.inference import pick_device
+        from engage_plugins.privacy.photo.descriptor import Descriptor
+
+        self.aligner = dlib.shape_predictor(str(ALIGNER.locate()))
+        self.descriptor = Descriptor(DESCRIPTOR.locate(), pick_device(self.context.device))
+        self.views: dict[int, list[Array]] = defaultdict(list)
+
+    def describe(self, faces: Sequence[Face]) -> list[Array]:
+        import dlib
+        import numpy as np
+        import torch
+
+        from engage_fw.crops import warp
+        from engage_plugins.landmarks.dlib68.upright import SIZE, START, upright_transform
+        from engage_plugins.privacy.photo.descriptor import CHIP_PADDING, CHIP_SIZE
+
+        chips = []
+        for face in faces:
+            upright = warp(
+                face.frame.pixels, 2 * upright_transform(face.box.xywh, face.points), 2 * SIZE
+            )
+            shape = self.aligner(upright, dlib.rectangle(*(2 * edge for edge in START)))
+            chips.append(dlib.get_face_chip(upright, shape, CHIP_SIZE, CHIP_PADDING))
+        batches = torch.split(torch.from_numpy(np.stack(chips)), 8) if chips else ()
+        return [row for batch in batches for row in self.descriptor(batch).numpy()]
+
+    @hookimpl
+    def watch_faces(self, frame: Frame, faces: Sequence[Face]) -> None:
+        clear = list(filter(is_clear_view, faces))
+        for face, descriptor in zip(clear, self.describe(clear), strict=True):
+            self.views[face.track].append(descriptor)
+
+    @hookimpl
+    def match_person(self, person: Person) -> dict[int, bool]:
+        from engage_plugins.privacy.photo.likeness import verdicts
+
+        return verdicts(self.views, self.describe(person.portraits))

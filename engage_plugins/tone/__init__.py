@@ -1,0 +1,1 @@
+"""Classifiers of the tone of voice."""

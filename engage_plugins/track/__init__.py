@@ -1,0 +1,1 @@
+"""Plugins that follow faces from frame to frame."""

@@ -1,0 +1,97 @@
+"""How a face's place looks: colours and surroundings, and no template that identifies anyone."""
+
+import cv2
+import numpy as np
+from attrs import frozen
+
+from engage_fw import Box, Frame
+from engage_fw.crops import Array
+
+FARTHEST_MOVE, LARGEST_ZOOM = 1.0, 1.5  # between two sightings, in heights of the face
+COLOUR_LIMIT = 60.0
+CELLS, HEAD_ROWS, SHOULDER_ROWS = 16, 10, 3  # of the surroundings
+BESIDE_THE_HEAD = np.s_[:HEAD_ROWS, [0, 1, -2, -1]]
+EDGE_STEP, EDGE_SHARE = 12, 0.8  # grey levels from one line to the next, along most of its width
+CHANGED_WALL, CHANGED_CLOTHES, CHANGED_SHARE = 25, 35, 0.55  # grey levels, and a share of cells
+MOST_EXPOSURE = 1.35
+PICTURE_CHANGE = 0.07  # of a face's own contrast: coding noise stays below, breathing goes above
+PICTURE_SHIFT = 0.06  # in cells of the pattern, so a 500th of the face
+
+
+def _thumbnail(frame: Frame, box: Box, side: int) -> Array:
+    part = frame.pixels[box.slices]
+    if not part.size:
+        return np.zeros((side, side, 3), np.uint8)
+    step = max(1, min(part.shape[:2]) // (side * 4))
+    return cv2.resize(part[::step, ::step], (side, side), interpolation=cv2.INTER_AREA)
+
+
+def _colours(frame: Frame, box: Box) -> Array:
+    """Quantiles of lightness and, weighing more, of hue."""
+    lab = cv2.cvtColor(_thumbnail(frame, box, 16), cv2.COLOR_RGB2LAB).reshape(-1, 3)
+    return np.multiply(np.sort(lab, axis=0)[12::25], [1.0, 4.0, 4.0])
+
+
+def _place(box: Box) -> Box:
+    return box.grown(sides=0.8, above=0.2, below=0.4)
+
+
+def _rows_in_tile(frame: Frame, place: Box) -> int:
+    """Of the surroundings. Under a chin that is low in its tile lies somebody else's picture."""
+    lines = frame.pixels[place.slices][:, :: max(1, int(place.w) // 32), 1].astype(int)
+    steps = (abs(lines[2:] - lines[:-2]) > EDGE_STEP).sum(1)
+    rows = np.flatnonzero(steps > EDGE_SHARE * lines.shape[1]) * CELLS // len(lines)
+    return int(rows[rows >= HEAD_ROWS].min(initial=CELLS))
+
+
+@frozen(eq=False)
+class Look:
+    box: Box
+    colours: Array
+    surroundings: Array
+    rows_in_tile: int
+
+    @classmethod
+    def of(cls, frame: Frame, box: Box) -> "Look":
+        place = _place(box)
+        return cls(
+            box, _colours(frame, box), _thumbnail(frame, place, CELLS), _rows_in_tile(frame, place)
+        )
+
+    def move_to(self, box: Box) -> float:
+        """How far away a box is; 1 or more is too far to be the same head."""
+        height = max(self.box.h, 1)
+        shift = np.hypot(*np.subtract(box.centre, self.box.centre)) / height / FARTHEST_MOVE
+        # A zoom changes both sides. A bow changes only the height, and a turn only the width.
+        before, after = np.log(np.maximum([self.box.xywh[2:], box.xywh[2:]], 1))
+        return float(max(shift, abs(after - before).min() / np.log(LARGEST_ZOOM)))
+
+    def is_like(self, later: "Look", frame: Frame) -> bool:
+        before, after = self.surroundings + 1.0, _thumbnail(frame, _place(self.box), CELLS) + 1.0
+        # A camera opens up when a head is lowered and dark hair takes the place of the face.
+        exposure = np.median(after[BESIDE_THE_HEAD] / before[BESIDE_THE_HEAD])
+        change = abs(after - before * np.clip(exposure, 1 / MOST_EXPOSURE, MOST_EXPOSURE)).max(2)
+        shoulders = change[: self.rows_in_tile][-SHOULDER_ROWS:]
+        return bool(
+            np.abs(self.colours - later.colours).mean(0).sum() <= COLOUR_LIMIT
+            and (change[BESIDE_THE_HEAD] > CHANGED_WALL).mean() < CHANGED_SHARE
+            and (shoulders > CHANGED_CLOTHES).mean() < CHANGED_SHARE
+        )
+
+
+def pattern(frame: Frame, box: Box) -> Array:
+    """The pixels in a box, free of the exposure, which a camera adjusts on a portrait too."""
+    grey = _thumbnail(frame, box, 32).mean(2, dtype=np.float32)
+    return np.asarray((grey - grey.mean()) / (grey.std() + 8))
+
+
+def has_moved(before: Array, after: Array) -> bool:
+    change = np.abs(after - before)
+    # A blink or a word changes one small part a lot, and the whole hardly at all.
+    busiest_part = cv2.blur(change, (5, 5)).max()
+    # A sway too small for either still shows as a shift that the whole face shares.
+    slopes = np.stack(np.gradient(before + after), -1).reshape(-1, 2) / 2
+    shift = np.hypot(*np.linalg.lstsq(slopes, (after - before).ravel())[0])
+    return bool(
+        change.mean() > PICTURE_CHANGE or busiest_part > 4 * PICTURE_CHANGE or shift > PICTURE_SHIFT
+    )

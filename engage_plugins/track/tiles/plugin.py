@@ -1,0 +1,33 @@
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from engage_fw import Detection, Frame, Plugin, hookimpl
+
+if TYPE_CHECKING:
+    from engage_plugins.track.tiles.tracks import Tracks
+
+
+class TileTracker(Plugin):
+    """Links a face to the one in its tile before, and finds the faces that never move."""
+
+    infers = ()
+    tracks: Tracks
+
+    def load(self) -> None:
+        from engage_plugins.track.tiles.tracks import Tracks
+
+        self.tracks = Tracks()
+
+    @hookimpl
+    def track_faces(self, frame: Frame, detections: Sequence[Detection]) -> list[int]:
+        return self.tracks.advance(frame, [detection.box for detection in detections])
+
+    @hookimpl
+    def find_still_tracks(self) -> set[int]:
+        return self.tracks.stills()
+
+    @hookimpl
+    def find_resumed_tracks(self) -> dict[int, int]:
+        return self.tracks.resumed

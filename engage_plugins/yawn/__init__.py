@@ -1,0 +1,1 @@
+"""Yawn detectors."""

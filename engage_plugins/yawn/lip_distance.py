@@ -1,0 +1,89 @@
+"""Yawns from the landmarks of the lips."""
+
+import math
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Any
+
+from attrs import frozen
+
+from engage_fw import Face, Plugin, hookimpl, option
+
+UPPER_LIP, LOWER_LIP = [50, 51, 52, 61, 62, 63], [56, 57, 58, 65, 66, 67]
+CORNERS, OUTER_EDGE, INNER_EDGE = [48, 54], slice(48, 60), slice(60, 68)
+UPPER_LIDS, LOWER_LIDS = [37, 38, 43, 44], [41, 40, 47, 46]
+# Each limit slides from its first value to its second as the action units grow sure.
+LEAST_ROUNDNESS = 0.44, 0.48  # of the mouth's width, by the smile: a laugh is wide as well as open
+ROUNDER_BY = 0.05, -0.05  # by the dropped jaw, without which full lips look as round
+WIDEST_EYES = 0.063, 0.023  # of the face's height, by the raised brows and lids of surprise
+EYE_ALLOWANCE = 0.1  # of the lips' distance: the further a mouth gapes, the less the eyes matter
+SHUT_JAW = 0.05  # of AU26: seen from the side, even shut lips measure as round
+BRIGHTEST_GAP = 10  # grey levels above the lips, once the face's contrast is evened out
+
+
+def _strength(face: Face, *units: str) -> float:
+    known = face.expression.action_units if face.expression else {}
+    return fmean(known.get(unit, 0.5) for unit in units)
+
+
+def _slid(limits: tuple[float, float], face: Face, *units: str) -> float:
+    return limits[0] + (limits[1] - limits[0]) * _strength(face, *units)
+
+
+def _shows_teeth(face: Face, points: Any) -> bool:
+    """Lips can part widely over closed teeth. A yawn has a dark hollow between them."""
+    import cv2
+    import numpy as np
+
+    from engage_fw.crops import moved
+    from engage_plugins.landmarks.dlib68.upright import upright_face, upright_transform
+
+    transform = upright_transform(face.box.xywh, face.points)
+    grey = upright_face(face.frame.pixels, transform)
+    mouth, gap = (
+        cv2.fillPoly(
+            np.zeros_like(grey), [moved(points[edge], transform).round().astype(np.int32)], 1
+        ).view(bool)
+        for edge in (OUTER_EDGE, INNER_EDGE)
+    )
+    lips = mouth & ~gap
+    return bool(
+        gap.any() and lips.any() and grey[gap].mean() > np.median(grey[lips]) + BRIGHTEST_GAP
+    )
+
+
+class LipDistance(Plugin):
+    """A yawn is a wide distance between the centres of the lips, for the size of the face."""
+
+    needs = ("landmarks",)
+    infers = ()
+
+    @frozen
+    class Options:
+        threshold: float = option(
+            0.075, "The distance, as a share of the face's height, from which it is a yawn.", 0, 1
+        )
+        spare_expressions: bool = option(
+            True, "A smile, teeth or wide eyes make it no yawn. The emotion stage helps to tell."
+        )
+
+    @hookimpl
+    def detect_yawns(self, faces: Sequence[Face]) -> list[bool | None]:
+        return [self._yawns(face) for face in faces]
+
+    def _yawns(self, face: Face) -> bool | None:
+        # Landmarks are placed on a mask too; the emotion stage can tell that there is no mouth.
+        is_unreadable = "emotion" in self.context.stages and face.expression is None
+        if face.landmarks is None or is_unreadable:
+            return None
+        points = face.landmarks
+        distance = math.dist(points[UPPER_LIP].mean(0), points[LOWER_LIP].mean(0))
+        width = math.dist(*points[CORNERS])
+        if distance <= self.options.threshold * face.box.h or _strength(face, "AU26") < SHUT_JAW:
+            return False
+        if not self.options.spare_expressions:
+            return distance > LEAST_ROUNDNESS[0] * width
+        roundness = _slid(LEAST_ROUNDNESS, face, "AU12") + _slid(ROUNDER_BY, face, "AU26")
+        eyes = fmean(map(math.dist, points[UPPER_LIDS], points[LOWER_LIDS]))
+        widest = _slid(WIDEST_EYES, face, "AU02", "AU05") * face.box.h + EYE_ALLOWANCE * distance
+        return distance > roundness * width and eyes <= widest and not _shows_teeth(face, points)
