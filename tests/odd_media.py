@@ -33,16 +33,15 @@ def time_shown(pixels):
 
 
 def _add_sound(container, codec, gains, rate, heard, offset_s, layout=None):
-    layout = layout or {1: "mono", 2: "stereo", 6: "5.1"}[len(gains)]
+    layout = layout or {1: "mono", 2: "stereo", 6: "5.1", 8: "7.1"}[len(gains)]
     stream = container.add_stream(codec, rate, layout=layout)
 
     def packets():
         for start, end in heard:
             time = np.arange(start * rate, end * rate) / rate
             wave = 0.3 * np.sin(2 * np.pi * 440 * time) * ((time >= TONE[0]) & (time < TONE[1]))
-            frame = av.AudioFrame.from_ndarray(
-                np.outer(gains, wave).astype(np.float32), "fltp", layout
-            )
+            interleaved = np.outer(wave, gains).astype(np.float32).reshape(1, -1)
+            frame = av.AudioFrame.from_ndarray(interleaved, "flt", layout)
             frame.sample_rate, frame.pts, frame.time_base = (
                 rate,
                 round((start + offset_s) * rate),
@@ -71,9 +70,11 @@ def write(
     offset_s=0,
     video_options=None,
     muxer_options=None,
+    title=None,
 ):
     with av.open(str(path), "w", options=muxer_options or {}) as container:
         packets = []
+        container.metadata.update({"title": title} if title else {})
         if video:
             stream = container.add_stream(
                 video, 10 if video != "mpeg2video" else 25, {"g": "20", **(video_options or {})}
@@ -130,4 +131,18 @@ def changing_size(path):
         for times, size in halves
     )
     path.write_bytes(b"".join(parts))
+    return path
+
+
+def joined(path, *parts):
+    """Recordings of 12 seconds, each with its own arguments to `write`, joined as by `cat`."""
+    path.write_bytes(b"".join([write(path, **part).read_bytes() for part in parts]))
+    return path
+
+
+def with_unknown_codec(path, tracks):
+    """A MOV whose last sound track claims Apple's spatial codec, which FFmpeg cannot decode."""
+    content = write(path, audio="pcm_s16le", tracks=tracks).read_bytes()
+    before, _, after = content.rpartition(b"sowt")
+    path.write_bytes(before + b"apac" + after[:18] + bytes(2) + after[20:])  # and no sample size
     return path

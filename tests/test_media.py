@@ -10,14 +10,14 @@ import numpy as np
 import odd_media
 import pytest
 import toy_world
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
 from engage_fw import SAMPLE_RATE, MediaError, analyze, clock, load_report, open_recording
-from engage_fw.media import container
+from engage_fw.media import scan
 from engage_fw.media.container import probe
-from engage_fw.media.pictures import read_picture
+from engage_fw.media.pictures import find_pictures, read_picture
 from engage_fw.media.video import video_reader
 from engage_fw.media.writer import BLOCK_SAMPLES, write_recording
 
@@ -46,6 +46,8 @@ FORMS = {
     "stereo.mp4": {"tracks": [(1, 1)]},
     "opposite-phase.mkv": {"tracks": [(1, -1)], "audio": "pcm_s16le"},
     "surround.mp4": {"tracks": [(0, 0, 1, 0, 0, 0)]},
+    "eight-channels.mp4": {"tracks": [(0, 0, 0, 0, 0, 0, 0, 1)]},
+    "eight-channels.mkv": {"tracks": [(1,) * 8], "audio": "pcm_s16le"},
     "second-track.mkv": {"tracks": [(0,), (1, 1)]},
     "late-sound.mkv": {"heard": [(4, 12)]},
     "holes.mkv": {"heard": [(0, 2), (5, 12)], "audio": "pcm_s16le"},
@@ -63,7 +65,7 @@ def loud_seconds(path):
     (clip,) = open_recording(path).clips()
     levels = [
         np.sqrt(np.square(clip.samples[round((t + 0.15) * SAMPLE_RATE) :][:11_000]).mean())
-        for t in range(12)
+        for t in range(round(clip.duration_s))
     ]
     return {second: round(float(level), 1) for second, level in enumerate(levels) if level > 0.01}
 
@@ -75,6 +77,98 @@ def test_the_form_of_the_file_changes_nothing(tmp_path, name):
     assert not probe(Path(name)).missing
     assert shown(Path(name)) == pytest.approx([0.2, 1.9, 2.0, 5.5, 9.0, 11.8])
     assert loud_seconds(Path(name)) == {6: 0.2, 7: 0.2, 8: 0.2}
+
+
+MPEG = {"video": "mpeg2video", "audio": "mp2", "times": np.arange(300) / 25}
+OPUS, AAC = {"video": None, "audio": "libopus"}, {"video": None}
+JOINS = {
+    "same-clock.ts": ({}, {}, {}),
+    "later-clock.ts": ({}, {"offset_s": 500}),
+    "earlier-clock.ts": ({"offset_s": 500}, {}),
+    "other-codecs.ts": ({}, {**MPEG, "size": (320, 192), "rate": 32_000}),
+    "other-program.ts": ({}, {"muxer_options": {"mpegts_start_pid": "512"}}),
+    "late-sound.ts": ({}, {"heard": [(5, 12)]}),
+    "sound-only.ts": (AAC, {**AAC, "rate": 16_000}),
+    "one-clock-two-rates.ts": ({"offset_s": 1}, {"offset_s": 13, "rate": 16_000}),
+    "camcorder.m2ts": ({}, {}),
+    "same-clock.mpg": (MPEG, MPEG, MPEG),
+    "later-clock.mpg": (MPEG, {**MPEG, "offset_s": 500}),
+    "chained.ogg": (OPUS, OPUS, OPUS),
+    "other-channels.ogg": (OPUS, {**OPUS, "tracks": [(1, 1)]}),
+    "other-codec.ogg": (OPUS, {"video": None, "audio": "flac", "rate": 22_050}),
+    "video.ogg": ({**OPUS, "video": "libvpx", "video_options": {"deadline": "realtime"}},) * 2,
+    "rate-change.aac": (AAC, {**AAC, "rate": 22_050}, {**AAC, "tracks": [(1, 1)]}),
+    "rate-change.mp3": ({**AAC, "audio": "mp3"}, {**AAC, "audio": "mp3", "rate": 22_050}),
+    "two.wav": ({**AAC, "audio": "pcm_s16le"}, {**AAC, "audio": "pcm_s16le", "rate": 8000}),
+    "two.flac": ({**AAC, "audio": "flac"},) * 2,
+    "two.mkv": ({}, {"rate": 32_000}),
+    "two.mp4": ({}, {}),
+    "two.flv": ({"rate": 44_100},) * 2,
+}
+
+
+@pytest.mark.parametrize("name", JOINS)
+def test_joined_parts_follow_each_other(tmp_path, name):
+    path = odd_media.joined(tmp_path / name, *JOINS[name])
+    media, starts = probe(path), range(0, 12 * len(JOINS[name]), 12)
+    assert media.recording.duration_s == pytest.approx(starts.stop, abs=0.3)
+    assert not media.missing
+    assert loud_seconds(path) == {start + second: 0.2 for start in starts for second in (6, 7, 8)}
+    if media.video:
+        times = [0.35, 5.55, 11.85]
+        seen = shown(path, [start + time for start in starts for time in times])
+        assert seen == pytest.approx(times * len(starts), abs=0.26)
+
+
+def test_a_part_may_lack_video_or_sound(tmp_path):
+    path = odd_media.joined(tmp_path / "a.ts", AAC, {"audio": None}, {})
+    assert shown(path, [5, 17.1, 29.1]) == [
+        None,
+        pytest.approx(5, abs=0.2),
+        pytest.approx(5, abs=0.2),
+    ]
+    assert loud_seconds(path).keys() == {6, 7, 8, 30, 31, 32}
+
+
+def test_a_dropout_in_a_broadcast_is_no_join(tmp_path):
+    content = odd_media.write(tmp_path / "a.ts", duration_s=40, audio=None).read_bytes()
+    with av.open(tmp_path / "a.ts") as file:
+        places = [packet.pos for packet in file.demux() if packet.size]
+    (tmp_path / "a.ts").write_bytes(content[: places[100]] + content[places[305] :])
+    media = probe(tmp_path / "a.ts")
+    assert media.recording.duration_s == pytest.approx(40, abs=0.2)
+    assert [(round(hole.start_s), int(hole.end_s)) for hole in media.missing] == [(10, 30)]
+    assert shown(media.path, [5.05, 20, 35.05]) == [5, None, 35]
+
+
+@pytest.mark.parametrize(
+    "name", ["same-clock.ts", "same-clock.mpg", "chained.ogg", "rate-change.aac"]
+)
+def test_a_joined_file_may_be_damaged_anywhere(tmp_path, name):
+    content = odd_media.joined(tmp_path / name, *JOINS[name][:2]).read_bytes()
+
+    @settings(max_examples=10)
+    @given(st.integers(len(content) // 4, len(content)), st.integers(1, 3000))
+    def check(start, size):
+        noise = np.random.default_rng(start).bytes(size)
+        Path(name).write_bytes(content[:start] + noise + content[start + size :])
+        assert 12 <= probe(Path(name)).recording.duration_s <= 25
+        assert loud_seconds(Path(name))
+
+    check()
+
+
+def test_a_sound_track_that_cannot_be_decoded_is_passed_over(tmp_path):
+    path = odd_media.with_unknown_codec(tmp_path / "a.mov", [(1,), (1,)])
+    assert loud_seconds(path) == {6: 0.2, 7: 0.2, 8: 0.2}
+    with pytest.raises(MediaError, match="has audio in a codec that cannot be decoded"):
+        probe(odd_media.with_unknown_codec(tmp_path / "b.mov", [(1,)]))
+
+
+def test_tags_need_not_be_utf8(tmp_path):
+    path = odd_media.write(tmp_path / "a.mkv", title="Reunion")
+    path.write_bytes(path.read_bytes().replace(b"Reunion", "Réunion".encode("latin-1")))
+    assert shown(path, [1.05]) == [1]
 
 
 def test_any_ascending_times_give_the_frames_on_display(tmp_path):
@@ -223,17 +317,28 @@ def test_too_many_pixels_or_faces_are_refused(tmp_path, monkeypatch, toys):
     monkeypatch.setattr("engage_fw.pipeline.detection.MOST_FACES", 1)
     with pytest.raises(MediaError, match="2 faces, over the limit of 1"):
         analyze(video, **toys)
-    monkeypatch.setattr(container, "MOST_PIXELS", 999)
+    monkeypatch.setattr(scan, "MOST_PIXELS", 999)
     with pytest.raises(MediaError, match="over the limit of 8K"):
         probe(video)
 
 
+@pytest.mark.parametrize("name", ["a.jpg", "IMG_0001.HEIC"])
 @pytest.mark.parametrize(("orientation", "turns"), [(1, 0), (6, 1), (3, 2), (8, 3)])
-def test_a_photo_is_turned_by_its_exif(orientation, turns):
+def test_a_photo_is_found_and_turned_by_its_exif(name, orientation, turns):
     exif = Image.Exif()
     exif[0x0112] = orientation
-    Image.fromarray(np.rot90(odd_media.picture(4.2), turns)).save("a.jpg", exif=exif)
-    assert odd_media.time_shown(read_picture(Path("a.jpg")).pixels) == 4.2
+    Image.fromarray(np.rot90(odd_media.picture(4.2), turns)).save(name, exif=exif.tobytes())
+    (path,) = find_pictures([Path()])
+    assert odd_media.time_shown(read_picture(path).pixels) == 4.2
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "a.heic"])
+@pytest.mark.parametrize("kept_bytes", [30, -200])
+def test_a_cut_photo_is_named(name, kept_bytes):
+    Image.effect_noise((64, 64), 50).save(name)
+    Path(name).write_bytes(Path(name).read_bytes()[:kept_bytes])
+    with pytest.raises(MediaError, match=f"cannot read {name}: it is damaged"):
+        read_picture(Path(name))
 
 
 def test_a_sixteen_bit_picture_is_scaled():

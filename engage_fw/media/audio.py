@@ -1,14 +1,18 @@
 """The sound of a recording as mono clips, placed by timestamp, with all tracks mixed."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import av
 import numpy as np
 from numpy.typing import NDArray
 
-from engage_fw.media.container import SHORTEST_GAP_S, Media, opened, packets, time_of
+from engage_fw.media.container import Media, Part
+from engage_fw.media.demuxing import opened, packets, time_of
+from engage_fw.media.scan import SHORTEST_GAP_S
 from engage_fw.records.sound import SAMPLE_RATE, Clip
 from engage_fw.records.spans import Span, joined
 
@@ -68,7 +72,8 @@ class AudioReader:
     def __init__(self, media: Media, rate: int = SAMPLE_RATE) -> None:
         self._media, self._rate = media, rate
         self._heard: list[Span] = []
-        self._damaged: list[Span] = []
+        self._damaged: dict[int, list[Span]] = defaultdict(list)  # by track
+        self._decoded_tracks: set[int] = set()
 
     @property
     def heard(self) -> list[Span]:
@@ -78,26 +83,39 @@ class AudioReader:
 
     @property
     def unreadable(self) -> list[Span]:
-        damaged = joined([*self._media.missing, *self._damaged], SHORTEST_GAP_S)
-        return [span for span in damaged if span.duration_s >= SHORTEST_GAP_S]
+        # A track that never decodes is in a form that FFmpeg lacks, and spoils no other track.
+        tracks = self._decoded_tracks or self._damaged
+        damaged = [span for track in tracks for span in self._damaged[track]]
+        spans = joined([*self._media.missing, *damaged], SHORTEST_GAP_S)
+        return [span for span in spans if span.duration_s >= SHORTEST_GAP_S]
 
-    def _frames(self, stream: int) -> Iterator[tuple[float, Any]]:
-        with opened(self._media.path) as container:
-            for packet in packets(container, container.streams[stream]):
-                start_s = time_of(packet) - self._media.origin_s
+    def _frames(self, part: Part, track: int) -> Iterator[tuple[float, Any]]:
+        with opened(self._media.path, part.section) as container:
+            next_s = None
+            for packet in packets(container, container.streams[part.audio_streams[track]]):
+                start_s = time_of(packet) - part.origin_s
                 try:
                     frames = packet.decode()
                 except av.FFmpegError:
-                    self._damaged.append(Span(max(0, start_s), max(0, start_s)))
+                    self._damaged[track].append(Span(max(0, start_s), max(0, start_s)))
+                    next_s = None
                     continue
                 for frame in frames:
-                    yield start_s if frame.pts is None else frame.time - self._media.origin_s, frame
-                    start_s += frame.samples / frame.sample_rate
+                    if packet.pos is None and next_s is not None:
+                        # It was bundled with the packet before. FFmpeg's guess at its time is
+                        # wrong after a change of sample rate.
+                        start_s = next_s
+                    elif frame.pts is not None:
+                        start_s = frame.time - part.origin_s
+                    self._decoded_tracks.add(track)
+                    yield start_s, frame
+                    start_s = next_s = start_s + frame.samples / frame.sample_rate
 
-    def _blocks(self, stream: int) -> Iterator[tuple[int, Samples]]:
+    def _blocks(self, track: int) -> Iterator[tuple[int, Samples]]:
         """Pieces of one track, each with the number of its first sample."""
         run = None
-        for start_s, frame in self._frames(stream):
+        parts = [part for part in self._media.parts if track < len(part.audio_streams)]
+        for start_s, frame in chain.from_iterable(self._frames(part, track) for part in parts):
             if run is None or not run.continues_with(start_s, frame):
                 yield from run.finish() if run else ()
                 run = _Run(start_s, frame, self._rate)
@@ -107,8 +125,8 @@ class AudioReader:
     def excerpts(self, spans: Iterable[Span]) -> Iterator[Samples]:
         """The sound of each span, silent where there is none. Their starts must ascend."""
         tracks = [
-            (self._blocks(stream), list[tuple[int, Samples]]())
-            for stream in self._media.audio_streams
+            (self._blocks(track), list[tuple[int, Samples]]())
+            for track in range(len(self._media.audio_streams))
         ]
         for span in spans:
             first, last = round(span.start_s * self._rate), round(span.end_s * self._rate)

@@ -6,12 +6,15 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageOps
+from pillow_heif import register_heif_opener
 
 from engage_fw.errors import MediaError
 from engage_fw.records.frames import Frame
 from engage_fw.records.limits import MOST_PICTURE_PIXELS
 
-FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "PPM", "AVIF")
+FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "PPM", "AVIF", "HEIF")
+
+register_heif_opener()
 
 
 def read_picture(path: Path, time_s: float = 0) -> Frame:
@@ -29,7 +32,7 @@ def read_picture(path: Path, time_s: float = 0) -> Frame:
             return Frame(time_s, np.array(upright.convert("RGBA").convert("RGB")))
     except Image.DecompressionBombError as error:
         raise too_large from error
-    except (OSError, ValueError, SyntaxError) as error:
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         cause = (
             getattr(error, "strerror", None)
             or "it is damaged, or not a picture such as JPEG or PNG"

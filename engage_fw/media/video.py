@@ -4,9 +4,10 @@ The file is only ever read forwards, so it needs no index of its own. What saves
 the packets from the last keyframe up to a wanted frame are decoded.
 """
 
+from bisect import bisect_right
 from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
 import av
@@ -15,18 +16,30 @@ from av.container import InputContainer
 from av.video.frame import VideoFrame
 from av.video.reformatter import VideoReformatter
 
-from engage_fw.media.container import Media, VideoIndex, opened, packets, refuse_if_large
+from engage_fw.media.container import Media, Part
+from engage_fw.media.demuxing import opened, packets
+from engage_fw.media.scan import refuse_if_large
 from engage_fw.records.frames import Frame
 from engage_fw.records.spans import Span
 
 TICK_S = 0.002  # containers round their timestamps to this or finer
 LAST_FRAME_HOLD_S = 1.0
+FIRST_FRAME_LEAD_S = 0.5  # after a join the sound often starts first, which is no gap in the video
 
 
-class VideoReader:
-    def __init__(self, media: Media, index: VideoIndex, container: InputContainer) -> None:
-        self.unreadable: list[Span] = []
-        self._media, self._index = media, index
+def _next_keyframe_s(part: Part, time_s: float) -> float:
+    times_s = part.video.times_s[part.video.keyframes] if part.video else np.empty(0)
+    following = times_s[times_s > time_s]
+    return float(following[0]) if len(following) else part.span.end_s
+
+
+class _PartReader:
+    def __init__(
+        self, path: Path, part: Part, container: InputContainer, unreadable: list[Span]
+    ) -> None:
+        assert part.video is not None
+        index = self._index = part.video
+        self._path, self._part, self._unreadable = path, part, unreadable
         self._stream: Any = container.streams[index.stream]
         self._codec: Any = self._stream.codec_context
         self._codec.thread_count = 1  # the cores are shared with the networks
@@ -37,14 +50,11 @@ class VideoReader:
         self._position = 0  # of the next packet
         self._decoded: deque[VideoFrame] = deque()
         self._last: Frame | None = None
-        for hole in media.missing:
-            self.unreadable.append(
-                Span(hole.start_s, max(hole.end_s, self._next_keyframe_s(hole.end_s - TICK_S)))
-            )
 
     def frame_at(self, time_s: float) -> Frame | None:
-        """None if nothing readable was on display, or if a later frame was asked for before."""
         shown = int(np.searchsorted(self._shown_times, time_s + TICK_S, "right")) - 1
+        if self._part.span.start_s and time_s + FIRST_FRAME_LEAD_S > self._shown_times[0]:
+            shown = max(shown, 0)
         if (
             shown < 0
             or time_s > self._index.end_s + LAST_FRAME_HOLD_S
@@ -64,15 +74,11 @@ class VideoReader:
         )
 
     def _is_unreadable(self, time_s: float) -> bool:
-        return any(span.holds(time_s) for span in self.unreadable)
-
-    def _next_keyframe_s(self, time_s: float) -> float:
-        following = self._keyframe_times[self._keyframe_times > time_s]
-        return float(following[0]) if len(following) else self._media.recording.duration_s
+        return any(span.holds(time_s) for span in self._unreadable)
 
     def _time_of(self, picture: VideoFrame) -> float:
         stamp = picture.dts if picture.pts is None else picture.pts
-        return float((stamp or 0) * self._stream.time_base) - self._media.origin_s
+        return float((stamp or 0) * self._stream.time_base) - self._part.origin_s
 
     def _decode(self, captured_s: float) -> VideoFrame | None:
         keyframe = int(np.searchsorted(self._keyframe_times, captured_s + TICK_S, "right")) - 1
@@ -108,13 +114,14 @@ class VideoReader:
         except av.FFmpegError:
             damaged = [packet_s]
         # Every frame up to the next keyframe builds on a damaged one.
-        self.unreadable += [
-            Span(max(0, start), max(start, self._next_keyframe_s(start))) for start in damaged
+        self._unreadable += [
+            Span(max(0, start), max(start, _next_keyframe_s(self._part, start)))
+            for start in damaged
         ]
         return not (damaged and self._is_unreadable(max(0, captured_s)))
 
     def _as_displayed(self, picture: VideoFrame) -> Any:
-        refuse_if_large(self._media.path, picture.width, picture.height)
+        refuse_if_large(self._path, picture.width, picture.height)
         aspect = self._stream.sample_aspect_ratio or 1
         width = round(picture.width * aspect) if 0.25 <= aspect <= 4 else picture.width
         pixels = self._reformatter.reformat(picture, width, format="rgb24", threads=1).to_ndarray()
@@ -128,8 +135,36 @@ class VideoReader:
         return np.ascontiguousarray(pixels[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1])
 
 
-@contextmanager
-def video_reader(media: Media) -> Iterator[VideoReader]:
-    assert media.video is not None
-    with opened(media.path) as container:
-        yield VideoReader(media, media.video, container)
+class VideoReader(ExitStack):
+    """Keeps one part of the recording open at a time."""
+
+    def __init__(self, media: Media) -> None:
+        super().__init__()
+        self._media = media
+        self._part: Part | None = None
+        self._reader: _PartReader | None = None
+        # After a hole, frames cannot be decoded until the next keyframe.
+        self.unreadable: list[Span] = []
+        for hole in media.missing:
+            resumes_s = _next_keyframe_s(self._part_at(hole.end_s), hole.end_s - TICK_S)
+            self.unreadable.append(Span(hole.start_s, max(hole.end_s, resumes_s)))
+
+    def _part_at(self, time_s: float) -> Part:
+        parts = self._media.parts
+        return parts[bisect_right(parts, time_s + TICK_S, 1, key=lambda p: p.span.start_s) - 1]
+
+    def frame_at(self, time_s: float) -> Frame | None:
+        """None if nothing readable was on display, or if a later frame was asked for before."""
+        path, part = self._media.path, self._part_at(time_s)
+        if self._part is None or part.span.start_s > self._part.span.start_s:
+            self.close()
+            self._part, self._reader = part, None
+            if part.video:
+                container = self.enter_context(opened(path, part.section))
+                self._reader = _PartReader(path, part, container, self.unreadable)
+        return self._reader.frame_at(time_s) if self._reader and part is self._part else None
+
+
+def video_reader(media: Media) -> VideoReader:
+    """A reader to use in a `with` block."""
+    return VideoReader(media)

@@ -26,7 +26,7 @@ build-backend = "hatchling.build"
 name = "engage-{name}"
 version = "0.1.0"
 description = "A {stage} plugin for engage"
-requires-python = ">=3.10"
+requires-python = ">=3.11"
 dependencies = ["engage-fw"]
 
 [project.optional-dependencies]

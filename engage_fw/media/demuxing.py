@@ -1,0 +1,76 @@
+"""Opening a recording, or a range of its bytes, and reading its packets."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import av
+from attrs import frozen
+from av.container import InputContainer
+from av.stream import Stream
+
+from engage_fw.errors import MediaError
+
+# Only self-contained formats: playlists and the like would open other files or URLs.
+FORMATS = (
+    "mov,matroska,avi,mpeg,mpegts,flv,asf,ogg,mxf,nut,ivf,"
+    "yuv4mpegpipe,wav,w64,aiff,caf,flac,mp3,aac,ac3,amr"
+)
+# PyAV 18 refuses tags that are not UTF-8 unless told otherwise. PyAV 19 has no such argument.
+LENIENT_TAGS: dict[str, Any] = (
+    {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
+)
+
+
+@frozen
+class Section:
+    """The bytes of a file from `start` up to `end`, read as a file of their own in `format`."""
+
+    start: int
+    end: int
+    format: str
+
+
+@contextmanager
+def opened(path: Path, section: Section | None = None) -> Iterator[InputContainer]:
+    url, options = f"file:{path}", {"format_whitelist": FORMATS, "protocol_whitelist": "file"}
+    if section:
+        url = f"subfile,,start,{section.start},end,{section.end},,:{url}"
+        options["protocol_whitelist"] += ",subfile"
+    try:
+        if not path.is_file():
+            raise MediaError(f"{path} is not a file" if path.exists() else f"{path} does not exist")
+        if not path.stat().st_size:
+            raise MediaError(f"{path} is empty")
+        container = av.open(
+            url, "r", section.format if section else None, container_options=options, **LENIENT_TAGS
+        )
+    except OSError as error:
+        raise MediaError(f"cannot read {path}: {error.strerror}") from error
+    except av.FFmpegError as error:
+        raise MediaError(
+            f"{path} is not a video or sound recording, or is too damaged to open"
+        ) from error
+    with container:
+        yield container
+
+
+def format_of(container: InputContainer) -> str:
+    """The demuxer's first name, as FORMATS spells it."""
+    return container.format.name.partition(",")[0]
+
+
+def packets(container: InputContainer, *streams: Stream) -> Iterator[Any]:
+    """Packets with a payload and a time, up to the end or to where the file stops making sense."""
+    try:
+        for packet in container.demux(*streams):
+            if packet.size and (packet.pts is not None or packet.dts is not None):
+                yield packet
+    except av.FFmpegError:
+        return
+
+
+def time_of(packet: Any) -> float:
+    """When the packet is presented, in seconds on the container's clock."""
+    return float((packet.dts if packet.pts is None else packet.pts) * float(packet.time_base))
