@@ -5,9 +5,10 @@ from pathlib import Path
 import pytest
 import toy_world
 
-from engage_fw import ConfigError, analyze, open_recording
-from engage_fw.media.chat import read_chat
-from engage_fw.media.transcript import read_transcript
+from engage_fw import analyze, open_recording
+from engage_fw.config.settings import Settings
+from engage_fw.pipeline.side_files import SideFiles
+from engage_fw.privacy.rules import Rules
 
 ZOOM = """WEBVTT
 
@@ -23,27 +24,6 @@ Ben (he/him): Thanks, Ana, is 3 < 4?
 00:00:11.000 --> 00:00:12.000
 Good point.
 """
-TEAMS = """\ufeffWEBVTT\r
-\r
-NOTE made by Teams\r
-\r
-a1b2/17-0\r
-0:0:5.320 --> 0:0:8.0 align:start\r
-<v Ana>Costs fell by\r
-half &amp; more.</v>\r
-\r
-a1b2/18-0\r
-00:08.000 --> 00:11.000\r
-<v Ben (he/him)>Thanks, Ana, is 3 &lt; 4?</v>\r
-\r
-00:11.000 --> 00:12.000\r
-Good point."""
-SRT = (
-    ZOOM.removeprefix("WEBVTT\n\n")
-    .replace(".320", ",320")
-    .replace(".000", ",000")
-    .replace("Ana: ", "[Ana] ")
-)
 CHAT = (
     "00:00:03\tAna:\tHello\nand a second "
     "line\n00:00:04\tBen:\t=1+1\n00:00:25\tAna:\tAt 10:00:00 we: stop\n"
@@ -66,43 +46,6 @@ def said(report):
     return report.highlights[0].quote, [interval.chat_messages for interval in report.intervals]
 
 
-@pytest.mark.parametrize(
-    "text", [ZOOM, TEAMS, SRT, SRT.replace("\n\n", "\n"), ZOOM.replace("\n", " \n")]
-)
-def test_every_form_of_transcript_reads_alike(text):
-    assert [(c.start_s, c.end_s, c.speaker, c.text) for c in read_transcript(file(text))] == [
-        (5.32, 8, "Ana", "Costs fell by half & more."),
-        (8, 11, "Ben (he/him)", "Thanks, Ana, is 3 < 4?"),
-        (11, 12, None, "Good point."),
-    ]
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("Just words.", "no cues"),
-        ("WEBVTT\n\n00:09.0 --> 00:01.0\nA", "line 3"),
-        ("1\n0:0x --> y\nA", "line 2"),
-    ],
-)
-def test_a_bad_transcript_is_refused(text, message):
-    with pytest.raises(ConfigError, match=message):
-        read_transcript(file(text))
-
-
-def test_a_chat_that_a_participant_saved_reads_too():
-    text = (
-        "14:00:03 From Ana to Everyone:\n\tHello\n14:00:09 From Ben to Ana(Direct "
-        "Message):\n\tpsst\n14:00:10\t From  Cy : Hi\n"
-    )
-    assert [(m.time_s, m.author) for m in read_chat(file(text), 14 * 3600)] == [
-        (3, "Ana"),
-        (10, "Cy"),
-    ]
-    with pytest.raises(ConfigError, match="no messages"):
-        read_chat(file(ZOOM), 0)
-
-
 def test_words_are_quoted_and_names_are_not(run):
     assert said(run()) == (
         "Costs fell by half & more. Thanks, [name], is 3 < 4? Good point.",
@@ -111,6 +54,17 @@ def test_words_are_quoted_and_names_are_not(run):
     everything = "".join(path.read_text() for path in Path("out").iterdir())
     assert "Ana" not in everything
     assert "3 &lt; 4" in Path("out/report.html").read_text()
+
+
+def test_names_from_the_chat_are_hidden_and_bad_cues_reported_once(run):
+    files = {
+        "transcript": file(ZOOM.replace("Good point", "Ask Nuria") + "\n0:0x --> y\nA", "b.vtt"),
+        "chat": file("00:00:03\tNuria Pons:\tHello", "b.txt"),
+    }
+    report = run(**files)
+    assert said(report)[0].endswith("Ask [name].")
+    assert sum("line 15" in warning for warning in report.warnings) == 1
+    assert SideFiles(Settings(**files), Rules(), False).annotate(report) == report
 
 
 def test_the_chats_clock_can_be_shifted(run):

@@ -17,7 +17,8 @@ LARGEST_FILE = 1_000_000_000
 DELIMITERS = ",\t;|"
 HEADER_WITHIN = 50  # lines
 GROUPED = re.compile(r"-?\d{1,3}([.,'\s])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+")  # like 1,234.5 or 1 234,5
-MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
+# C and C++ programs print NaN as "-nan", "-nan(ind)" or "-1.#IND", depending on the compiler.
+MISSING = re.compile(r"-?|na|#?n/a|null|none|[-+]?(?:nan(?:\(\w*\))?|1[.,]#(?:ind|qnan)0*)")
 
 
 def _key(heading: str) -> str:
@@ -34,7 +35,7 @@ class Line:
     def number(self, column: str) -> float | None:
         """None for a blank, and for words such as NA. A decimal comma is fine."""
         text = self.cells.get(column, "").replace("\u2212", "-")
-        if text.casefold() in MISSING:
+        if MISSING.fullmatch(text.casefold()):
             return None
         if grouped := GROUPED.fullmatch(text):
             text = text.replace(grouped[1], "")

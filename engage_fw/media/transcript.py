@@ -1,90 +1,97 @@
-"""WebVTT as Zoom and Teams write it, and SRT."""
+"""Reading a transcript into who said what, and when."""
 
-import html
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from itertools import pairwise
 from pathlib import Path
 
+import regex
 from attrs import evolve, frozen
 
-from engage_fw.config.structuring import seconds_of
 from engage_fw.errors import ConfigError
-from engage_fw.files import read_text
+from engage_fw.media.cues import Block, parse_cues, read_side_file, skipped_warnings
+from engage_fw.media.speakers import BRACKETED, Turn, plain, turns_of
+from engage_fw.media.vocabulary import UNSPACED, Vocabulary
 from engage_fw.records.spans import Span
 
-LARGEST_FILE = 50_000_000
-TIME = r"(\d+(?::\d{1,2}){1,2}(?:[.,]\d+)?)"
-TIMING = re.compile(rf"\s*{TIME}\s*-->\s*{TIME}")
-VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]*)>")
-TAG = re.compile(r"</?(?:[biuv]|c|font|lang|ruby|rt)(?:[.\s][^<>]*)?>|<[\d:.]+>|\{\\[^{}]*\}")
-PREFIX = re.compile(
-    r"\s*(?:-|>>)?\s*(?:\[([^\]]{1,100})\]:?|((?:[^:(\uff1a]|\([^()]*\)){1,100})(?::(?=\s|$)|\uff1a))\s*"
-)
-WORDS_OF_A_NAME = 4
+ADVICE = "download the transcript as a .vtt or .srt file"
+PIECE = regex.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")  # a word, or a sign of unspaced text
+ROLLING_GAP_S = 1
+ROLLING_SHARE = 0.4  # of the cues repeat the one before them
+LONGEST_REPEAT = 200  # pieces
 
 
 @frozen
 class Cue(Span):
+    """What one voice says. With `is_sure` false, `speaker` may be words of somebody's sentence."""
+
     speaker: str | None
     text: str
+    is_sure: bool = True
 
 
-def _blocks(path: Path) -> Iterator[tuple[Span, list[str]]]:
-    lines = [line.strip() for line in read_text(path, LARGEST_FILE).splitlines()]
-    timings = [number for number, line in enumerate(lines) if "-->" in line and line[:1].isdigit()]
-    for number, following in zip(timings, [*timings[1:], len(lines) + 1], strict=False):
-        found = TIMING.match(lines[number])
-        start, end = (
-            (seconds_of(time.replace(",", ".")) for time in found.groups()) if found else (1, 0)
-        )
-        if end < start:
-            raise ConfigError(
-                f"{path}, line {number + 1}: times go like 00:01:05.320 --> 00:01:07.000"
-            )
-        body = lines[number + 1 : following]
-        # The line before the next timing is its identifier, if it stands apart or is a number.
-        if following <= len(lines) and body and (body[-1].isdigit() or body[-2:-1] == [""]):
-            body.pop()
-        paragraphs = "\n".join(body).strip().split("\n\n")
-        yield Span(start, end), paragraphs[0].splitlines()
+@frozen
+class Transcript:
+    cues: tuple[Cue, ...]
+    speakers: frozenset[str]
+    vocabulary: Vocabulary
+    warnings: tuple[str, ...] = ()
 
 
-def _plain(markup: str) -> str:
-    return " ".join(html.unescape(TAG.sub("", markup)).split())
+def _repeated(before: list[str], pieces: list[str]) -> int:
+    """How many pieces at the start of a cue stood at the end of the one before."""
+    longest = min(len(before), len(pieces), LONGEST_REPEAT)
+    return next((n for n in range(longest, 0, -1) if before[-n:] == pieces[:n]), 0)
 
 
-def _lines(path: Path) -> Iterator[tuple[Cue, bool]]:
-    """Each line with the speaker of its voice tag, and whether it continues the line before."""
-    for span, lines in _blocks(path):
-        untagged, *voiced = VOICE.split("\n".join(lines))
-        for number, line in enumerate(untagged.splitlines()):
-            yield Cue(span.start_s, span.end_s, None, _plain(line)), number > 0
-        for speaker, text in zip(voiced[::2], voiced[1::2], strict=True):
-            yield Cue(span.start_s, span.end_s, _plain(speaker), _plain(text)), False
+def _repeats(blocks: list[Block], turns: list[list[Turn]]) -> list[int]:
+    """The number of repeated pieces in each cue, all 0 unless the file's captions roll."""
+    pieces = [[piece for turn in cue for piece in PIECE.findall(turn.text)] for cue in turns]
+    counts = [0] + [
+        _repeated(*both) if block.start_s - before.end_s <= ROLLING_GAP_S else 0
+        for (before, block), both in zip(pairwise(blocks), pairwise(pieces), strict=True)
+    ]
+    rolls = sum(count > 1 for count in counts) >= ROLLING_SHARE * (len(blocks) - 1)
+    return counts if rolls else [0] * len(blocks)
 
 
-def read_transcript(path: Path) -> list[Cue]:
-    lines = list(_lines(path))
-    if not lines:
-        raise ConfigError(f"{path} has no cues; a transcript is WebVTT or SRT")
-    prefixes = [None if cue.speaker else PREFIX.match(cue.text) for cue, _ in lines]
-    counts = Counter(found[1] or found[2] for found in prefixes if found)
-    mostly_named = counts.total() > len(lines) / 2
+def _without_first(count: int, turns: list[Turn]) -> Iterator[Turn]:
+    for turn in turns:
+        starts = [piece.start() for piece in PIECE.finditer(turn.text)] if count else [0]
+        if count < len(starts) and turn.text:
+            yield evolve(turn, text=turn.text[starts[count] :])
+        count = max(0, count - len(starts))
+
+
+def _cues(blocks: list[Block], turns: list[list[Turn]]) -> tuple[Cue, ...]:
     cues: list[Cue] = []
-    for (cue, continues), found in zip(lines, prefixes, strict=True):
-        name = found and (found[1] or found[2])
-        # Words before a colon are a name unless plainly a sentence: a leak is worse than a loss.
-        if (
-            found
-            and name
-            and (
-                mostly_named
-                or counts[name] > 1
-                or sum(map(str.islower, name.split())) < WORDS_OF_A_NAME
-            )
-        ):
-            cues.append(evolve(cue, speaker=name.strip(), text=cue.text[found.end() :]))
-        else:
-            cues.append(evolve(cue, speaker=cues[-1].speaker) if continues else cue)
-    return cues
+    for block, said, repeated in zip(blocks, turns, _repeats(blocks, turns), strict=True):
+        new = list(_without_first(repeated, said))
+        if repeated and not new and cues:  # the same words are still being said
+            cues[-1] = evolve(cues[-1], end_s=max(cues[-1].end_s, block.end_s))
+        cues += (
+            Cue(block.start_s, block.end_s, turn.speaker, turn.text, turn.is_sure)
+            for turn in new
+            if not re.fullmatch(BRACKETED, turn.text)  # a sound, such as [Applause]
+        )
+    return tuple(cues)
+
+
+def read_transcript(path: Path, known: Collection[str] = ()) -> Transcript:
+    """Reads WebVTT, SRT or SBV. Raises `ConfigError` if no cue can be read.
+
+    `known` are names of people in the call, which make a doubtful label a speaker.
+    """
+    blocks, bad_lines = parse_cues(read_side_file(path, ADVICE))
+    if bad_lines and not blocks:
+        raise ConfigError(
+            f"{path}, line {bad_lines[0]}: times go like 00:01:05.320 --> 00:01:07.000"
+        )
+    if not blocks:
+        raise ConfigError(f"{path} has no cues; {ADVICE}")
+    blocks.sort(key=lambda block: block.start_s)
+    vocabulary = Vocabulary(" ".join(plain(block.markup) for block in blocks))
+    turns = turns_of(blocks, vocabulary, known)
+    speakers = frozenset(turn.speaker for cue in turns for turn in cue if turn.speaker)
+    warnings = skipped_warnings("transcript", bad_lines)
+    return Transcript(_cues(blocks, turns), speakers, vocabulary, warnings)

@@ -4,13 +4,15 @@ import re
 import unicodedata
 from difflib import SequenceMatcher
 
+from anyascii import anyascii
+
+from engage_fw.media.display_names import ASIDE, DEVICES, PARTICLES, POSSESSIVE, SEPARATOR, TITLES
+
 # Signs that OCR takes for each other.
 LOOKALIKES = {"rn": "m", "vv": "w", "i": "l", "1": "l", "!": "l", "0": "o", "5": "s"}
 UNDECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
-TITLES = {"dr", "prof", "mr", "mrs", "ms", "mx"}
-ASIDE = r"[(\[].*?(?:[)\]]|$)"  # "(host)", "(she/her)", perhaps cut off
-SEPARATOR = r"\s[-\u2013\u2014]\s|[,|/@:]"
 CUT_OFF = r"\.{2,}\s*$"
+DEVICE_MODELS = {"air", "max", "mini", "plus", "pro", "ultra"}
 SIMILAR = 0.8
 
 
@@ -31,8 +33,29 @@ def _without_asides(text: str) -> str:
     return re.sub(ASIDE, " ", _plain(text)).strip() or _plain(text)
 
 
+def _is_short_for(shown: str, name: str) -> bool:
+    """Initials, shortened or lengthened words, or a device named after its owner."""
+    owner = re.sub(POSSESSIVE, "", re.split(SEPARATOR, shown)[0])
+    words = re.findall(r"[^\W\d_]+", owner)
+    if DEVICES.intersection(words):
+        words = [word for word in words if word not in DEVICES | PARTICLES | DEVICE_MODELS]
+    seen, wanted = _words(" ".join(words)), _words(name)
+    if not seen or not wanted:
+        return False
+    initials = "".join(word[0] for word in wanted)
+    logins = {initials, initials[0] + wanted[-1], wanted[0] + initials[-1]}
+    if len(wanted) > 1 and "".join(seen) in logins:
+        return True
+    fits = [[part.startswith(word) or word.startswith(part) for part in wanted] for word in seen]
+    return all(map(any, fits))
+
+
 def is_name(caption: str, name: str, spelling_is_sure: bool = False) -> bool | None:
-    """None where it might be: a part of the name or, unless the spelling is sure, a near miss."""
+    """Whether a display name is `name`, or None where it might be.
+
+    It might be if it is a part of the name, a short form such as "A. Ruiz" or "Ana's iPad", the
+    name in another script or, unless the spelling is sure, a near miss.
+    """
     wanted, shown = _words(_without_asides(name)), _without_asides(caption)
     joined, seen = "".join(wanted), _words(shown)
     readings = [seen, *map(_words, re.split(SEPARATOR, shown))]
@@ -44,6 +67,9 @@ def is_name(caption: str, name: str, spelling_is_sure: bool = False) -> bool | N
         set(seen) <= set(wanted) or set(wanted) <= set(_words(_plain(caption))),
         len(joined) >= 6 and joined in everything,
         len(everything) >= 3 and everything in joined,
+        _is_short_for(shown, _without_asides(name)),
+        shown.isascii() != _plain(name).isascii()
+        and is_name(anyascii(caption), anyascii(name)) is not False,
         not spelling_is_sure
         and any(
             SequenceMatcher(None, "".join(words), joined).ratio() >= SIMILAR for words in readings

@@ -105,6 +105,15 @@ def test_samples_are_read_scaled_and_only_short_gaps_filled(text):
     assert points[2, 1] == pytest.approx(0.6)
 
 
+@pytest.mark.parametrize(("limit", "lost"), [({}, 4), ({"min_confidence": 0}, 0)])
+def test_samples_of_low_confidence_are_no_gaze(limit, lost):
+    rows = (f"{n},{0.02 if 3 <= n < 7 else 0.97},0.5,0.5\n" for n in range(10))
+    Path("a.csv").write_text("time,Confidence,x,y\n" + "".join(rows))
+    wearer = Wearer("A", Path("a.mp4"), Path("a.csv"))
+    points = gaze_per_frame(wearer, Tracker((1, 1), **limit), range(10))
+    assert np.isnan(points[:, 0]).sum() == lost
+
+
 def test_a_wrong_time_unit_is_noticed():
     Path("a.csv").write_text("time,x,y\n" + "".join(f"{n * 40},5,5\n" for n in range(100)))
     for unit in "s", "us":

@@ -7,17 +7,19 @@ from pathlib import Path
 
 from attrs import frozen
 
-from engage_fw import ConfigError, HeadPose, read_table
+from engage_fw import ConfigError, HeadPose, Line, read_table
 
 ROTATION = ("pose_Rx", "pose_Ry", "pose_Rz")
 SHAPES = ("x_", "y_", "X_", "Y_", "Z_", "p_", "eye_lmk_")
+NOT_COMPUTED = re.compile(r"(?i)^[-+]?(?:nan|inf|1[.,]#)")
 
 
 @frozen
 class Row:
     """One face in one frame. Where OpenFace failed, its zeros become None and empty mappings.
 
-    `values` has every column as written. `gaze` is yaw and pitch in degrees, signed like a pose.
+    `values` has every column that holds a number. `gaze` is yaw and pitch in degrees, signed like
+    a pose.
     """
 
     time_s: float
@@ -68,19 +70,24 @@ def _row(values: dict[str, float]) -> Row:
     )
 
 
+def _values(line: Line, shapes: bool) -> dict[str, float]:
+    """OpenFace prints NaN or infinity for what it could not compute. Such cells are left out."""
+    has_failed = line.number("success") == 0
+    values = {}
+    for column, cell in line.cells.items():
+        is_skipped = not shapes and column.startswith(SHAPES)
+        if is_skipped or (column != "timestamp" and NOT_COMPUTED.search(cell)):
+            continue
+        if (value := line.number(column)) is not None:
+            values[column] = value
+        elif column == "timestamp" or not has_failed:
+            raise ConfigError(f"{line.where}: {column} is empty")
+    return values
+
+
 def read_openface(path: str | Path, *, shapes: bool = True) -> list[Row]:
     """Raises `ConfigError`, naming the line, for a file that is not OpenFace's.
 
     Without `shapes`, the hundreds of columns of landmarks are skipped, which is much faster.
     """
-    rows = []
-    for line in read_table(Path(path), ["timestamp"]):
-        values = {
-            column: line.number(column)
-            for column in line.cells
-            if shapes or not column.startswith(SHAPES)
-        }
-        if blank := [column for column, value in values.items() if value is None]:
-            raise ConfigError(f"{line.where}: {blank[0]} is empty")
-        rows.append(_row({column: value or 0.0 for column, value in values.items()}))
-    return rows
+    return [_row(_values(line, shapes)) for line in read_table(Path(path), ["timestamp"])]

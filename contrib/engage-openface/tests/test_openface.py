@@ -84,6 +84,19 @@ def test_another_file_is_refused(text, message):
         read_openface("a.csv")
 
 
+@pytest.mark.parametrize("nan", ["-nan(ind)", "nan", "-nan", "-1.#IND00", "inf"])
+def test_what_openface_could_not_compute_is_left_out(nan):
+    lines = [f"0, 0, {nan}, {nan}, {nan}, 0", f"1, 1, {nan}, 0, 0, 1", "2, 1, 0, 0, 0, 1"]
+    Path("a.csv").write_text(
+        "\n".join(["timestamp, success, pose_Rx, pose_Ry, pose_Rz, AU12_c", *lines])
+    )
+    assert [(row.success, row.pose, row.action_units) for row in read_openface("a.csv")] == [
+        (False, None, {}),
+        (True, None, {"AU12": 1}),
+        (True, HeadPose(0, 0, 0), {"AU12": 1}),
+    ]
+
+
 def test_gaze_comes_from_the_vectors_where_the_angles_are_missing():
     header = "timestamp,x_0," + ",".join(f"gaze_{eye}_{axis}" for eye in "01" for axis in "xyz")
     Path("old.csv").write_text(f"{header}\n0,5,0.5,0.5,-0.5,0.5,-0.5,-0.5")

@@ -23,6 +23,8 @@ class Tracker:
     y_column: str = "y"
     time_unit: Literal["s", "ms", "us", "ns", "frame"] = "s"
     origin: Literal["top-left", "bottom-left"] = "top-left"
+    # The default is the limit that Pupil Player applies to its own data.
+    min_confidence: float = field(default=0.6, validator=validators.ge(0))
 
 
 @frozen

@@ -17,7 +17,10 @@ LONGEST_GAP = 2  # frames
 def _read(wearer: Wearer, tracker: Tracker) -> Array:
     """Rows of time, x and y."""
     columns, rows = (tracker.time_column, tracker.x_column, tracker.y_column), []
-    for line in read_table(wearer.gaze, columns):
+    for line in read_table(wearer.gaze, columns, ["confidence"]):
+        confidence = line.number("confidence")
+        if "confidence" in line.cells and (confidence or 0) < tracker.min_confidence:
+            continue  # Pupil Core writes a position even during a blink
         time, x, y = map(line.number, columns)
         if x is not None and y is not None and (x, y) not in LOST:
             if time is None:
@@ -54,7 +57,7 @@ def gaze_per_frame(wearer: Wearer, tracker: Tracker, frame_times: Sequence[float
     if inside.sum() <= len(samples) / 10 or is_squeezed:
         raise ConfigError(
             f"{wearer.gaze} has next to no gaze within {wearer.video.name}; "
-            "check time_unit and gaze_start"
+            "check time_unit, gaze_start and min_confidence"
         )
     counts = np.bincount(frames[inside], minlength=len(times))
     sums = np.column_stack(

@@ -1,0 +1,74 @@
+"""The timed blocks of a WebVTT, SRT or SBV file, before anything is made of their text."""
+
+import re
+from pathlib import Path
+
+import webvtt
+from attrs import frozen
+
+from engage_fw.errors import ConfigError
+from engage_fw.files import read_text
+from engage_fw.records.spans import Span
+
+LARGEST_FILE = 50_000_000
+WORD_PROCESSOR_SUFFIXES = {".doc", ".docx", ".odt", ".pdf", ".rtf"}
+TIME = r"((?:\d{1,4}:)?[0-5]?\d:[0-5]?\d)(?:[.,](\d+))?"
+TIMING = re.compile(rf"{TIME}(?:\s*-->\s*|,(?=\d+:)){TIME}(?=\s|$)")
+# A damaged timing must end the cue before it, or its words would go to that cue's speaker.
+MEANT_AS_TIMING = re.compile(r"\d*:\S*\s*[-\u2013\u2014]+>|.*-->\s*\d+:|[\d:.]{9,},\d+:[\d:.]+$")
+NUMBER_OF_A_CUE = re.compile(r"\n(?=\d+\n.*-->)")
+# Meet and YouTube have blank lines within a cue. Only a space on them keeps the cue open.
+BLANK_WITHIN_A_CUE = re.compile(
+    r"(?<!\n)\n\n+(?!\n|(?:.+\n)?.*-->|(?:NOTE|STYLE|REGION|WEBVTT)(?:\s|$))"
+)
+
+
+@frozen
+class Block(Span):
+    """One cue as the file has it. `markup` keeps its tags and line breaks."""
+
+    identifier: str
+    markup: str
+
+
+def read_side_file(path: Path, advice: str) -> str:
+    """`advice` says what to get instead of a word processor's document."""
+    if path.suffix.lower() in WORD_PROCESSOR_SUFFIXES:
+        raise ConfigError(f"{path} is a document and cannot be read; {advice}")
+    return read_text(path, LARGEST_FILE)
+
+
+def _standard_timing(line: str) -> str | None:
+    """The line as WebVTT writes it, from any of the three formats. None if it is malformed."""
+    if not (found := TIMING.match(line)):
+        return None
+    return " --> ".join(f"{found[n]}.{found[n + 1] or '':0<3.3}" for n in (1, 3))
+
+
+def parse_cues(text: str) -> tuple[list[Block], list[int]]:
+    """The cues, and the line numbers of the timings that are malformed or run backwards."""
+    lines = [line.strip().lstrip("\ufeff") for line in text.splitlines()]
+    good_lines, bad_lines = list[int](), list[int]()
+    for number, line in enumerate(lines, 1):
+        is_timing = MEANT_AS_TIMING.match(line)
+        timing = _standard_timing(line) if is_timing else None
+        if is_timing:
+            (good_lines if timing else bad_lines).append(number)
+        # The parser drops a cue whose timing is a bare arrow, and would take any arrow for one.
+        lines[number - 1] = timing or ("-->" if is_timing else line.replace("-->", "--&gt;"))
+    body = BLANK_WITHIN_A_CUE.sub("\n \n", NUMBER_OF_A_CUE.sub("\n\n", "\n".join(lines)))
+    blocks = []
+    for number, cue in zip(good_lines, webvtt.from_string(f"WEBVTT\n\n{body}"), strict=False):
+        start_s, end_s = (time.in_milliseconds() / 1000 for time in (cue.start_time, cue.end_time))
+        if end_s < start_s:
+            bad_lines.append(number)
+        else:
+            blocks.append(Block(start_s, end_s, cue.identifier or "", cue.raw_text.strip()))
+    return blocks, sorted(bad_lines)
+
+
+def skipped_warnings(kind: str, bad_lines: list[int]) -> tuple[str, ...]:
+    if not bad_lines:
+        return ()
+    count, first = len(bad_lines), bad_lines[0]
+    return (f"Cues of the {kind} skipped for bad times: {count}. The first is at line {first}.",)

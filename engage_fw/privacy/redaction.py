@@ -1,0 +1,17 @@
+"""Keeping listed people out of text that is not speech, such as file names and errors."""
+
+from engage_fw.privacy.rules import Rules
+
+
+def hide_excluded_names(text: str, rules: Rules) -> str:
+    """`text` with opted-out people's names as `[name]`, and listed people's photos as `[photo]`."""
+    for photo in (photo for person in rules.people for photo in person.photos):
+        for form in str(photo.resolve()), str(photo.absolute()), str(photo), photo.name:
+            text = text.replace(form, "[photo]")
+    if not (names := [person.name for person in rules.opted_out if person.name]):
+        return text
+    # These load dictionaries, which a run without excluded names should not wait for.
+    from engage_fw.media.vocabulary import Vocabulary
+    from engage_fw.privacy.spoken_names import NameHider
+
+    return NameHider(Vocabulary(), excluded=names).hide(text)
