@@ -9,10 +9,8 @@ from typing import Any
 
 import typer
 
-import engage_fw
-from engage_fw import hookspecs, testing, toolkit
+from engage_fw import hookspecs
 from engage_fw.cli.main import built_in_app
-from engage_fw.pipeline import streams
 from engage_fw.plugins.catalog import Catalog, package_of, summary_of
 from engage_fw.plugins.inventory import options_of
 from engage_fw.plugins.stages import STAGES
@@ -54,7 +52,7 @@ def hooks() -> str:
         "and the [tutorial](tutorial.md) builds a plugin."
     ]
     for stage in STAGES.values():
-        needed = "Any number of plugins." if stage.many else f"`{stage.hooks[0]}` is required."
+        needed = f"A plugin needs {' or '.join(f'`{hook}`' for hook in stage.needs_one_of)}."
         parts += [
             f"## Stage `{stage.name}`",
             f"Entry-point group `{stage.group}`, flag `{stage.flag}`. {needed}",
@@ -119,45 +117,7 @@ def plugins() -> str:
     return _page("Built-in plugins", *parts)
 
 
-def _member(name: str, member: Any) -> str:
-    line = f"- `{name}`" if isinstance(member, property) else f"- `{name}()`"
-    return f"{line}: {' '.join(member.__doc__.split())}" if member.__doc__ else line
-
-
-def api() -> str:
-    def described(name: str, value: Any) -> Iterator[str]:
-        yield f"### `{name}`"
-        if not callable(value) or name in ("hookimpl", "Event"):
-            yield (
-                "Marks a method as a hook."
-                if name == "hookimpl"
-                else f"`{value}`".replace("engage_fw.records.events.", "")
-            )
-            return
-        if name not in ("Contract", "Settings", "Source") and not name.endswith("Error"):
-            yield _signature(name, value)
-        yield from [inspect.cleandoc(value.__doc__)] if value.__doc__ else []
-        members = [
-            _member(member, each)
-            for member, each in (vars(value).items() if inspect.isclass(value) else ())
-            if not member.startswith("_")
-            and (isinstance(each, property) or inspect.isfunction(each))
-        ]
-        yield from ["\n".join(members)] if members else []
-
-    parts = [
-        "These three modules are the whole public API. The attributes that a plugin declares are "
-        "in the [tutorial](tutorial.md#what-a-plugin-declares)."
-    ]
-    for module in engage_fw, toolkit, testing:
-        parts += [f"## `{module.__name__}`", inspect.cleandoc(module.__doc__ or "")]
-        for name in sorted(module.__all__, key=str.lower):
-            parts += described(name, getattr(module, name))
-            parts += described("Source", streams.Source) if name == "open_recording" else []
-    return _page("Python API", *parts)
-
-
-PAGES = {"hooks.md": hooks, "cli.md": cli, "plugins.md": plugins, "api.md": api}
+PAGES = {"hooks.md": hooks, "cli.md": cli, "plugins.md": plugins}
 
 if __name__ == "__main__":
     for page, write in PAGES.items():

@@ -1,11 +1,33 @@
 """Which parts of a recorded event held the audience. Programs and plugins import from here."""
 
-from engage_fw.api import analyze, analyze_pictures, load_plugin, load_report, open_recording
-from engage_fw.errors import ConfigError, EngageError, MediaError, PluginError, PrivacyError
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from engage_fw.api import (
+    analyze,
+    analyze_pictures,
+    load_plugin,
+    load_report,
+    load_sound_embedding,
+    open_recording,
+    open_session,
+    pick_moments,
+)
+from engage_fw.errors import (
+    Cancelled,
+    ConfigError,
+    EngageError,
+    MediaError,
+    PluginError,
+    PrivacyError,
+)
+from engage_fw.media.finding import find_recordings
 from engage_fw.media.tables import Line, read_table
-from engage_fw.output.tables import csv_text, face_table
+from engage_fw.output.tables import csv_text, face_table, frame_table, timeline_table
 from engage_fw.plugins.base import API_VERSION, Context, Plugin, hookimpl, option
-from engage_fw.plugins.models import ModelFile, model_folder
+from engage_fw.plugins.devices import pick_device
+from engage_fw.plugins.models import ModelFile, locate_weights, model_folder
+from engage_fw.plugins.services import SoundEmbedding
 from engage_fw.privacy.names import is_name
 from engage_fw.records.events import (
     AudioEventFound,
@@ -16,6 +38,7 @@ from engage_fw.records.events import (
     RunStarted,
 )
 from engage_fw.records.faces import (
+    ACTION_UNITS,
     EMOTIONS,
     Detection,
     Expression,
@@ -24,21 +47,30 @@ from engage_fw.records.faces import (
     FrameRecord,
     HeadPose,
 )
-from engage_fw.records.frames import BLANK, Box, Frame, Recording
+from engage_fw.records.frames import BLANK, Box, Frame, Layout, Recording, Tile
+from engage_fw.records.measures import Measure
 from engage_fw.records.people import Person, Region
-from engage_fw.records.report import (
-    Band,
-    Interval,
-    Labelled,
-    Moment,
-    Observations,
-    Report,
-    Timeline,
-)
+from engage_fw.records.report import Report
 from engage_fw.records.sound import AUDIO_LABELS, SAMPLE_RATE, AudioEvent, Clip, Tone
 from engage_fw.records.spans import Span, clock, joined
+from engage_fw.records.timeline import Band, Interval, Labelled, Moment, Observations, Timeline
+
+if TYPE_CHECKING:
+    from engage_fw.pipeline.session import Session
+    from engage_fw.pipeline.streams import Source
+
+# These bring the decoder with them, which `engage --help` must not wait for.
+_ON_DEMAND = {"Session": "engage_fw.pipeline.session", "Source": "engage_fw.pipeline.streams"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _ON_DEMAND:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_ON_DEMAND[name]), name)
+
 
 __all__ = [
+    "ACTION_UNITS",
     "API_VERSION",
     "AUDIO_LABELS",
     "BLANK",
@@ -48,6 +80,7 @@ __all__ = [
     "AudioEventFound",
     "Band",
     "Box",
+    "Cancelled",
     "Clip",
     "ConfigError",
     "Context",
@@ -63,7 +96,9 @@ __all__ = [
     "HeadPose",
     "Interval",
     "Labelled",
+    "Layout",
     "Line",
+    "Measure",
     "MediaError",
     "ModelFile",
     "Moment",
@@ -78,7 +113,11 @@ __all__ = [
     "Report",
     "RunFinished",
     "RunStarted",
+    "Session",
+    "SoundEmbedding",
+    "Source",
     "Span",
+    "Tile",
     "Timeline",
     "Tone",
     "analyze",
@@ -86,13 +125,21 @@ __all__ = [
     "clock",
     "csv_text",
     "face_table",
+    "find_recordings",
+    "frame_table",
     "hookimpl",
     "is_name",
     "joined",
     "load_plugin",
     "load_report",
+    "load_sound_embedding",
+    "locate_weights",
     "model_folder",
     "open_recording",
+    "open_session",
     "option",
+    "pick_device",
+    "pick_moments",
     "read_table",
+    "timeline_table",
 ]

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 if TYPE_CHECKING:
     from engage_fw.config.settings import Settings
+    from engage_fw.pipeline.session import Session
     from engage_fw.pipeline.streams import Source
     from engage_fw.plugins.base import Plugin
+    from engage_fw.plugins.services import SoundEmbedding
     from engage_fw.records.events import Observer
     from engage_fw.records.faces import FaceRecord
     from engage_fw.records.report import Report
+    from engage_fw.records.timeline import Observations, Timeline
 
     # A file, a command's settings, False for the defaults, or None for engage.toml.
     Config = str | Path | Settings | Literal[False] | None
@@ -24,6 +27,23 @@ def _settings(config: Config, overrides: dict[str, Any]) -> Settings:
     return load_settings(config, overrides)
 
 
+def open_session(
+    *, config: Config = None, observers: Sequence[Observer] = (), **settings: Any
+) -> Session:
+    """A session, to analyse many recordings with the models loaded once, or to cancel one.
+
+    It takes the same arguments as `analyze`. Raises `EngageError`.
+
+    ```python
+    with engage_fw.open_session(frames_per_minute=30) as session:
+        reports = [session.analyze(path) for path in paths]
+    ```
+    """
+    from engage_fw.pipeline.session import Session
+
+    return Session(_settings(config, settings), observers)
+
+
 def analyze(
     recording: str | Path,
     output: str | Path | None = None,
@@ -32,15 +52,20 @@ def analyze(
     observers: Sequence[Observer] = (),
     **settings: Any,
 ) -> Report:
-    """Analyse a recording, and write the report's files if `output` names a folder.
+    """Analyse a recording. Raises `EngageError`.
 
-    `settings` are the keys of `engage.toml`, such as `frames_per_minute=30`, `emotion="none"` or
-    `plugins={"retinaface": {"threshold": 0.7}}`. Raises `EngageError`.
+    Args:
+        recording: A video or sound file.
+        output: The folder for the report's files. Without it, nothing is written.
+        config: A TOML file of settings. By default that is `engage.toml` in the working folder,
+            if there is one. False reads no file.
+        observers: Functions that are called with each event. Each runs on a thread of its own,
+            and has heard every event when the call returns. One that raises stops the analysis.
+        **settings: The keys of `engage.toml`, such as `frames_per_minute=30`, `emotion="none"` or
+            `plugins={"retinaface": {"threshold": 0.7}}`.
     """
-    from engage_fw.pipeline.run import Run
-
-    run = Run(_settings(config, settings), observers)
-    return run.analyze(Path(recording), None if output is None else Path(output))
+    with open_session(config=config, observers=observers, **settings) as session:
+        return session.analyze(recording, output)
 
 
 def analyze_pictures(
@@ -48,11 +73,11 @@ def analyze_pictures(
 ) -> dict[Path, tuple[FaceRecord, ...]]:
     """The faces of each picture, or of each picture in a folder. Raises `EngageError`."""
     from engage_fw.media.pictures import find_pictures
-    from engage_fw.pipeline import pictures as picture_run
+    from engage_fw.tools import pictures as tool
 
-    results = picture_run.analyze_pictures(
-        find_pictures(map(Path, pictures)), _settings(config, settings)
-    )
+    paths = find_pictures(map(Path, pictures))
+    with tool.picture_session(_settings(config, settings)) as session:
+        results = tool.analyze_pictures(session, paths)
     for error in results.errors.values():
         raise error
     return results.faces
@@ -66,7 +91,7 @@ def open_recording(recording: str | Path, *, config: Config = None, **settings: 
 
 
 def load_plugin(stage: str, name: str, *, device: str = "auto", **options: Any) -> Plugin:
-    """An installed plugin, loaded, to call directly."""
+    """An installed plugin, loaded, to call directly. Call its `close` when you are done."""
     from engage_fw.config.structuring import structured
     from engage_fw.plugins.base import Context
     from engage_fw.plugins.catalog import Catalog
@@ -75,11 +100,27 @@ def load_plugin(stage: str, name: str, *, device: str = "auto", **options: Any) 
     plugin = kind(structured(kind.Options, options, f"options of {name}"), Context(device))
     plugin.check()
     plugin.load()
+    plugin.start()
     return plugin
 
 
 def load_report(path: str | Path) -> Report:
     """Read a `report.json`, given the file or its folder. Raises `EngageError`."""
-    from engage_fw.records import report_file
+    from engage_fw.output import report_file
 
     return report_file.load_report(path)
+
+
+def load_sound_embedding(device: str = "auto", weights: Path | None = None) -> SoundEmbedding:
+    """The built-in sound network as an extractor of features, with its own or other weights."""
+    return cast("SoundEmbedding", load_plugin("audio", "densenet", device=device, weights=weights))
+
+
+def pick_moments(observations: Observations, count: int = 4) -> Timeline:
+    """The timeline by the built-in rules, with at most `count` highlights and `count` lows.
+
+    A fusion plugin can take what it needs from this. For observations without frames, the
+    highlights are the rounds of applause alone.
+    """
+    rules: Any = load_plugin("fusion", "rules", moments=count)
+    return cast("Timeline", rules.fuse(observations))

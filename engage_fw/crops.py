@@ -1,4 +1,4 @@
-"""Square crops of faces. A transform is a 2x3 matrix from picture to crop pixels."""
+"""Square crops of faces, for plugins. A transform is a 2x3 matrix from picture to crop pixels."""
 
 import math
 from typing import Any
@@ -7,7 +7,10 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+__all__ = ["Array", "box_transform", "fitted_transform", "moved", "warp"]
+
 Array = NDArray[Any]
+"""Any NumPy array."""
 
 
 def box_transform(box: ArrayLike, margin: float, size: int, degrees: float = 0.0) -> Array:
@@ -32,10 +35,12 @@ def fitted_transform(points: ArrayLike, targets: ArrayLike) -> Array:
 
 
 def moved(points: ArrayLike, transform: Array) -> Array:
+    """The (x, y) points where a transform takes them."""
     return np.asarray(np.asarray(points) @ transform[:, :2].T + transform[:, 2])
 
 
 def warp(pixels: Array, transform: Array, size: int, border: int = cv2.BORDER_REPLICATE) -> Array:
+    """The `size` x `size` crop. `border` is OpenCV's way to fill what lies outside the picture."""
     # warpAffine does not filter, so a large face is sampled finely and then averaged down.
     scale = max(math.hypot(transform[0, 0], transform[0, 1]), 1e-3)
     fineness = min(max(round(1 / scale + 0.2), 1), 4)

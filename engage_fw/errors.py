@@ -28,6 +28,12 @@ class PrivacyError(EngageError):
     """An exclusion cannot be guaranteed, so the run stops."""
 
 
+class Cancelled(EngageError):
+    """The analysis was stopped by `Session.cancel`."""
+
+    exit_status = 130
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> ConfigError:
     """An error for a name that is not among the known ones, with the nearest of them."""
     choices = sorted(known)

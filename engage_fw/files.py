@@ -1,10 +1,18 @@
-"""Reading the text files that users give."""
+"""Reading the files that users give, and writing ours so that a failure leaves no half of them."""
 
+import os
+import shutil
+import signal
+import tempfile
+import threading
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from engage_fw.errors import ConfigError
+from engage_fw.errors import ConfigError, EngageError
 
 LARGEST_FILE = 10_000_000
+STAGING_PREFIX, LOCK_NAME = ".engage-staging-", ".engage-lock"
 
 
 def read_text(path: Path, largest: int = LARGEST_FILE) -> str:
@@ -16,3 +24,74 @@ def read_text(path: Path, largest: int = LARGEST_FILE) -> str:
         raise ConfigError(f"cannot read {path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise ConfigError(f"{path} is not UTF-8 text; save it as UTF-8") from error
+
+
+def file_ends(path: Path, count: int) -> bytes:
+    """The first `count` bytes of a file, followed by the last `count`."""
+    with path.open("rb") as file:
+        start = file.read(count)
+        file.seek(max(0, path.stat().st_size - count))
+        return start + file.read(count)
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Put off Ctrl-C and a polite kill for the moment in which files change places."""
+    caught: list[int] = []
+    numbers = (
+        (signal.SIGINT, signal.SIGTERM)
+        if threading.current_thread() is threading.main_thread()
+        else ()
+    )
+    handlers = {n: signal.signal(n, lambda number, _: caught.append(number)) for n in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for caught_number in caught:
+            signal.raise_signal(caught_number)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Make a folder if need be, and be the only run that writes to it."""
+    from filelock import FileLock
+
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / LOCK_NAME):
+            try:
+                for leftover in folder.glob(f"{STAGING_PREFIX}*"):  # of a run that was killed
+                    shutil.rmtree(leftover, ignore_errors=True)
+                yield
+            finally:
+                # filelock notices a lock file that is gone. On Windows it removes the file itself.
+                with suppress(OSError):
+                    (folder / LOCK_NAME).unlink()
+    except OSError as error:
+        raise EngageError(f"cannot write to {folder}: {error.strerror}") from error
+
+
+def swap_in(folder: Path, files: Mapping[str, bytes], remove: Collection[str] = ()) -> None:
+    """The work of `write_files`, in a folder that is `locked` already."""
+    with tempfile.TemporaryDirectory(prefix=STAGING_PREFIX, dir=folder) as staging:
+        for name, content in files.items():
+            with Path(staging, name).open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+        with _uninterrupted():
+            for name in remove:
+                (folder / name).unlink(missing_ok=True)
+            for name in files:
+                Path(staging, name).replace(folder / name)
+
+
+def write_files(folder: Path, files: Mapping[str, bytes], remove: Collection[str] = ()) -> None:
+    """Write files by name, and move them into place only once all of them are on disk.
+
+    It replaces whatever has those names, so call `check_output` first. Raises `EngageError`.
+    """
+    with locked(folder):
+        swap_in(folder, files, remove)

@@ -12,18 +12,28 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from engage_fw.records.events import Event
-    from engage_fw.records.faces import Detection, Expression, Face, FrameRecord, HeadPose
-    from engage_fw.records.frames import Frame, Recording
+    from engage_fw.records.faces import (
+        Detection,
+        Expression,
+        Face,
+        FaceRecord,
+        FrameRecord,
+        HeadPose,
+    )
+    from engage_fw.records.frames import Box, Frame, Layout, Recording
     from engage_fw.records.people import Person, Region
-    from engage_fw.records.report import Band, Observations, Report, Timeline
+    from engage_fw.records.report import Report
     from engage_fw.records.sound import AudioEvent, Clip
+    from engage_fw.records.timeline import Band, Observations, Timeline
 
 hookspec = pluggy.HookspecMarker("engage")
 
 
 @hookspec
 def plan_frames(recording: Recording) -> Iterable[float]:
-    """The times to sample, ascending.
+    """The times to sample, in ascending order.
+
+    Where `recording.duration_s` is infinite, return an endless generator.
 
     ```python
     class EveryTenSeconds(Plugin):
@@ -47,6 +57,25 @@ def keep_frames(frames: Sequence[Frame]) -> Sequence[bool]:
         @hookimpl
         def keep_frames(self, frames):
             return [frame.pixels.max() > 16 for frame in frames]
+    ```
+    """
+
+
+@hookspec
+def find_layout(frames: Sequence[Frame]) -> Sequence[Layout | None]:
+    """For each frame, its tiles and its shared screen, or None if it does not show a call.
+
+    Later plugins find the result in `frame.layout`.
+
+    ```python
+    class TwoHalves(Plugin):
+        @hookimpl
+        def find_layout(self, frames):
+            return [Layout(self.tiles(frame)) for frame in frames]
+
+        def tiles(self, frame):
+            boxes = [Box(x, 0, frame.width / 2, frame.height) for x in (0, frame.width / 2)]
+            return [Tile(box, camera_on=frame.pixels[box.slices].std() > 10) for box in boxes]
     ```
     """
 
@@ -89,8 +118,32 @@ def track_faces(frame: Frame, detections: Sequence[Detection]) -> Sequence[int]:
 
 
 @hookspec
+def find_hidden_faces() -> Mapping[int, Box]:
+    """Optional, after each frame: the people who are there with their face out of sight.
+
+    Give each one's track and last box. They stay counted, as looking away.
+
+    ```python
+    class NobodyLeavesTheirSeat(Plugin):
+        def start(self):
+            self.last_boxes, self.seen = {}, {}
+
+        @hookimpl
+        def track_faces(self, frame, detections):
+            self.seen = {int(each.box.centre[0] // 200): each.box for each in detections}
+            self.last_boxes |= self.seen
+            return list(self.seen)
+
+        @hookimpl
+        def find_hidden_faces(self):
+            return {seat: box for seat, box in self.last_boxes.items() if seat not in self.seen}
+    ```
+    """
+
+
+@hookspec
 def find_still_tracks() -> Collection[int]:
-    """Optional, after the last frame: the tracks that are pictures, not live people.
+    """Optional, when a report is made: the tracks that are pictures, not live people.
 
     ```python
     class LeftHalfIsSlides(Plugin):
@@ -112,9 +165,10 @@ def find_still_tracks() -> Collection[int]:
 
 @hookspec
 def find_resumed_tracks() -> Mapping[int, int]:
-    """Optional, after the last frame: for a track begun in doubt, its person's likely first track.
+    """Optional, when a report is made: for a track, an earlier one that is likely the same person.
 
-    Such tracks share one usual pose. Privacy and the report still keep them apart.
+    Map each to the person's first track. The attention plugin then judges them together. Privacy
+    and the report still keep them apart.
 
     ```python
     class OnePersonAlone(Plugin):
@@ -218,24 +272,28 @@ def find_landmarks(faces: Sequence[Face]) -> Sequence[ArrayLike | None]:
 
 @hookspec
 def estimate_head_pose(faces: Sequence[Face]) -> Sequence[HeadPose | None]:
-    """For each face, the turn of the head.
+    """For each face, the angles of the head.
 
     ```python
-    class RollFromEyes(Plugin):
+    class FromFivePoints(Plugin):
         @hookimpl
         def estimate_head_pose(self, faces):
-            return [self.pose(*face.points[:2]) if face.points else None for face in faces]
+            return [self.pose(face.points) if face.points else None for face in faces]
 
-        def pose(self, left, right):
-            roll = math.atan2(right[1] - left[1], right[0] - left[0])
-            return HeadPose(yaw=0, pitch=0, roll=math.degrees(roll))
+        def pose(self, points):
+            left, right, nose, *mouth = (complex(*point) for point in points)
+            eyes = right - left
+            # A turn moves the nose away from the middle of the eyes and the mouth.
+            offset = (nose - (left + right + sum(mouth)) / 4) / eyes
+            yaw, pitch = (math.atan(-2 * part) for part in (offset.real, offset.imag))
+            return HeadPose(*map(math.degrees, (yaw, pitch, math.atan2(eyes.imag, eyes.real))))
     ```
     """
 
 
 @hookspec
 def judge_looking_away(poses: Sequence[HeadPose]) -> Sequence[bool | None]:
-    """Given all poses of a track and those that resume it, in order, whether each looks away.
+    """Given all of one person's head poses in order, whether each looks away.
 
     ```python
     class FixedLimits(Plugin):
@@ -244,6 +302,77 @@ def judge_looking_away(poses: Sequence[HeadPose]) -> Sequence[bool | None]:
         @hookimpl
         def judge_looking_away(self, poses):
             return [abs(pose.yaw) > 30 or pose.pitch < -19 for pose in poses]
+    ```
+    """
+
+
+@hookspec
+def judge_attention(faces: Sequence[FaceRecord]) -> Sequence[bool | None]:
+    """Given all of one person's records in order, whether each looks away.
+
+    This is called instead of `judge_looking_away`, for a plugin that reads more than the pose.
+
+    ```python
+    class HeadOrEyes(Plugin):
+        uses = ("gaze_pitch",)
+
+        @hookimpl
+        def judge_attention(self, faces):
+            return [self.is_away(face) if face.pose else None for face in faces]
+
+        def is_away(self, face):
+            return abs(face.pose.yaw) > 30 or face.measures.get("gaze_pitch", 0) < -25
+    ```
+    """
+
+
+@hookspec
+def find_presenters(observations: Observations) -> Collection[int]:
+    """When a report is made: the tracks of presenters, who are left out of the audience's figures.
+
+    The observations have no intervals yet. The plugin may also implement `analyze_frame` and
+    `analyze_clip`, to see the faces and hear the sound.
+
+    ```python
+    class TopLeftPresents(Plugin):
+        @hookimpl
+        def find_presenters(self, observations):
+            galleries = [frame.counted for frame in observations.frames if len(frame.counted) > 1]
+            return {min(faces, key=lambda f: f.box.x + f.box.y).track for faces in galleries}
+    ```
+    """
+
+
+@hookspec
+def measure_faces(faces: Sequence[Face]) -> Sequence[Mapping[str, bool | float | None] | None]:
+    """For each face, its values by the names of the plugin's `measures`.
+
+    Leave out what you cannot tell, or give None. Name other stages and measures in `needs` to find
+    their results in `face.pose`, `face.measures` and so on.
+
+    ```python
+    class Closeness(Plugin):
+        # type=bool is for yes or no. Add engagement="for" or "against" to have it count.
+        measures = (Measure("closeness", "The face's share of the frame's height.", type=float),)
+
+        @hookimpl
+        def measure_faces(self, faces):
+            return [{"closeness": face.box.h / face.frame.height} for face in faces]
+    ```
+    """
+
+
+@hookspec
+def measure_frames(frames: Sequence[Frame]) -> Sequence[Mapping[str, bool | float | None] | None]:
+    """For each frame, with excluded people blanked, its values by the names of the `measures`.
+
+    ```python
+    class Darkness(Plugin):
+        measures = (Measure("dark", "The screen is nearly black.", per="frame"),)
+
+        @hookimpl
+        def measure_frames(self, frames):
+            return [{"dark": frame.pixels.mean() < 16} for frame in frames]
     ```
     """
 
@@ -271,7 +400,7 @@ def estimate_emotion(faces: Sequence[Face]) -> Sequence[Expression | None]:
 def detect_yawns(faces: Sequence[Face]) -> Sequence[bool | None]:
     """For each face, whether it yawns.
 
-    In video the core asks again around a yes, and drops one that lasts under a second and a half.
+    A word or a laugh opens a mouth too, but not for long. `Face.burst` shows whether it stays open.
 
     ```python
     class TallMouth(Plugin):
@@ -291,7 +420,8 @@ def detect_yawns(faces: Sequence[Face]) -> Sequence[bool | None]:
 def detect_audio_events(clips: Sequence[Clip]) -> Sequence[Sequence[AudioEvent] | None]:
     """For each clip of about a minute, its events, timed from the start of the recording.
 
-    The core trims events to their clip, joins those that touch, and measures their level.
+    The core trims events to their clip, joins those that touch, and measures their level. A label
+    of the plugin's own becomes a measure; declare it in `measures` to say what it means.
 
     ```python
     class SilentClips(Plugin):
@@ -415,8 +545,12 @@ def render_report(
 
 
 @hookspec
-def on_event(event: Event) -> None:
-    """Observe the run. Any picked plugin may, whatever its stage.
+def on_event(event: Event | object) -> None:
+    """Hear the core's events, and those that plugins send with `Plugin.publish`.
+
+    Any picked plugin may implement this, whatever its stage. Events arrive in order on a thread of
+    their own, so a slow observer does not hold the run up. A plugin's other hooks are called only
+    once it has heard the events before them.
 
     ```python
     class Announce(Plugin):

@@ -7,8 +7,9 @@ from engage_fw.cli.options import PRIVACY_FLAGS, command
 from engage_fw.cli.terminal import aligned, printable, progress_bars
 from engage_fw.config.settings import Settings
 from engage_fw.config.structuring import read_settings
+from engage_fw.files import write_files
 from engage_fw.media.writer import write_recording
-from engage_fw.output.folder import check_new_file, check_writable, write_files
+from engage_fw.output.checks import check_new_file, check_output, check_writable
 from engage_fw.pipeline.streams import Permissions
 from engage_fw.plugins.trained import model_bytes, read_model
 
@@ -18,6 +19,7 @@ __all__ = [
     "Settings",
     "aligned",
     "check_new_file",
+    "check_output",
     "check_writable",
     "command",
     "model_bytes",

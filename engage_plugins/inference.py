@@ -1,7 +1,7 @@
 """Loading and feeding the built-in networks."""
 
 import pickle
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import TypeVar
@@ -13,23 +13,11 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from engage_fw import ConfigError
+from engage_fw import ConfigError, pick_device
 from engage_fw.crops import Array
 
 Network = TypeVar("Network", bound=nn.Module)
 CHUNK_PIXELS = 120_000
-
-
-def pick_device(name: str) -> torch.device:
-    present: dict[str, Callable[[], bool]] = {
-        "cuda": torch.cuda.is_available,
-        "mps": torch.backends.mps.is_available,
-    }
-    if name == "auto":
-        name = next((device for device, is_present in present.items() if is_present()), "cpu")
-    elif name != "cpu" and not present[name]():
-        raise ConfigError(f"torch finds no {name} device here; use --device cpu")
-    return torch.device(name)
 
 
 def read_weights(path: Path) -> dict[str, Tensor]:
@@ -55,7 +43,7 @@ def ready(network: Network, weights: Mapping[str, Tensor], device: str) -> Netwo
             if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
                 setattr(parent, conv_name, fuse_conv_bn_eval(conv, norm))
                 setattr(parent, norm_name, nn.Identity())
-    network.to(pick_device(device), memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network.to(pick_device(device, torch), memory_format=torch.channels_last)  # type: ignore[call-overload]
     if device_of(network).type == "cpu" and _has_native_bfloat16():
         _halve_precision(network)
     return network

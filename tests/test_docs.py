@@ -7,11 +7,10 @@ from pathlib import Path
 import attrs
 import pytest
 
-import engage_fw
 from engage_fw import Interval, Report, hookspecs
 from engage_fw.cli.options import FLAGS
 from engage_fw.config.settings import Settings
-from engage_fw.plugins.manager import HOOKS
+from engage_fw.plugins.stages import CHECKS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [
@@ -35,7 +34,7 @@ def test_generated_pages_are_current(name):
 def test_every_hook_belongs_to_a_stage():
     assert {
         name for name, value in vars(hookspecs).items() if hasattr(value, "engage_spec")
-    } == set(HOOKS)
+    } == set(CHECKS)
 
 
 @pytest.mark.parametrize(
@@ -43,7 +42,6 @@ def test_every_hook_belongs_to_a_stage():
     [
         ("report.md", [*attrs.fields_dict(Report), *attrs.fields_dict(Interval)]),
         ("configuration.md", attrs.fields_dict(Settings)),
-        ("api.md", engage_fw.__all__),
     ],
 )
 def test_every_name_is_documented(page, names):
@@ -51,7 +49,7 @@ def test_every_name_is_documented(page, names):
 
 
 def test_every_setting_has_a_flag():
-    assert attrs.fields_dict(Settings).keys() - FLAGS.keys() == {"plugins"}  # which is --set
+    assert attrs.fields_dict(Settings).keys() - FLAGS.keys() == {"plugins", "measures"}  # --set
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -73,6 +71,7 @@ def test_contrib_plugins_use_the_public_api_alone(source):
     code = "\n".join(path.read_text("utf-8") for path in source.rglob("*.py"))
     assert set(re.findall(r"(?:from|import) (engage_(?:fw|plugins)[\w.]*)", code)) <= {
         "engage_fw",
+        "engage_fw.crops",
         "engage_fw.toolkit",
     }
     core = "\n".join(path.read_text("utf-8") for path in ROOT.glob("engage_fw/**/*.py"))

@@ -24,6 +24,7 @@ SETTINGS = {
     "landmarks": "none",
     "emotion": "none",
     "tone": "none",
+    "measure": "none",
 }
 SIDE, TOP, WIDTH, HEIGHT = 32, 40, 640, 120
 

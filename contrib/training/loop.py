@@ -117,7 +117,7 @@ def train(
 
     `helpers` are trained along but not saved with the weights. `check` scores the tuning data.
     """
-    device, rate = pick_device(args.device), rate * args.rate_factor
+    device, rate = torch.device(pick_device(args.device, torch)), rate * args.rate_factor
     torch.backends.cudnn.benchmark = True
     if args.start:
         network.load_state_dict(load_file(args.start))

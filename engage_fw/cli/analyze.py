@@ -44,10 +44,10 @@ def run_and_summarize(recording: Path, output: Path, settings: "Settings") -> No
     share_cores(2)  # picture and sound run side by side
     from engage_fw.cli.terminal import printable, showing_progress
     from engage_fw.logs import log
-    from engage_fw.pipeline.run import Run
+    from engage_fw.pipeline.session import Session
 
-    with showing_progress() as observer:
-        report = Run(settings, [observer]).analyze(recording, output)
+    with showing_progress() as observer, Session(settings, [observer]) as session:
+        report = session.analyze(recording, output)
     for warning in report.warnings:
         log.warning(warning)
     for line in summary(report, output):

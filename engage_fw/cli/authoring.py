@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from engage_fw.cli.analyze import RecordingArgument
-from engage_fw.cli.options import FLAGS, SIDE_FILE_FLAGS, STAGE_HELP, command
+from engage_fw.cli.options import FLAGS, SIDE_FILE_FLAGS, command
 from engage_fw.errors import ConfigError
 from engage_fw.plugins.stages import STAGES
 
@@ -30,7 +30,8 @@ def new_plugin(
     ] = None,
 ) -> None:
     """Write a small plugin package that works as it stands, with its tests."""
-    from engage_fw.output.folder import check_writable, write_files
+    from engage_fw.files import write_files
+    from engage_fw.output.checks import check_writable
     from engage_fw.tools.scaffold import scaffold
 
     files, folder = scaffold(name, stage), output or Path(f"engage-{name}")
@@ -47,7 +48,7 @@ def new_plugin(
 
 @command(
     *(name for name in FLAGS if name not in (*SIDE_FILE_FLAGS, "per_face", "report")),
-    repeatable=STAGE_HELP,
+    repeatable=[stage.name for stage in STAGES.values() if not stage.many],
 )
 def compare(
     recording: RecordingArgument,

@@ -1,6 +1,5 @@
 """`engage batch`."""
 
-import os
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,6 +9,7 @@ import typer
 from engage_fw.cli.analyze import OutputFolder
 from engage_fw.cli.options import FLAGS, SIDE_FILE_FLAGS, command
 from engage_fw.errors import ConfigError
+from engage_fw.tools.process import usable_cores
 
 if TYPE_CHECKING:
     from engage_fw.config.settings import Settings
@@ -49,7 +49,7 @@ def batch(
     outcomes = (
         on_cluster(jobs, scheduler)
         if scheduler
-        else on_processes(jobs, workers or max(1, (os.cpu_count() or 1) // 2))
+        else on_processes(jobs, workers or max(1, usable_cores() // 2))
     )
     with progress_bars() as bars, closing(outcomes):
         for number, outcome in enumerate(

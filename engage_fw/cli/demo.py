@@ -20,8 +20,9 @@ def demo(settings: "Settings", output: OutputFolder = Path("engage-demo")) -> No
     """Make a short sample meeting, and analyse it."""
     import tempfile
 
+    from engage_fw.files import write_files
     from engage_fw.logs import log
-    from engage_fw.output.folder import check_writable, write_files
+    from engage_fw.output.checks import check_writable
     from engage_fw.tools.demo import write_sample_meeting
 
     check_writable(output)

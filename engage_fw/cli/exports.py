@@ -1,6 +1,5 @@
 """`engage report` and `engage clips`: more from an analysis that is done."""
 
-from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,7 +18,10 @@ ReportArgument = Annotated[
 
 def _print_schema(wanted: bool) -> None:
     if wanted:
-        typer.echo(files("engage_fw").joinpath("report.schema.json").read_text("utf-8"), nl=False)
+        from engage_fw.output.report_file import report_schema
+        from engage_fw.plugins.catalog import Catalog
+
+        typer.echo(report_schema(Catalog().measures()))
         raise typer.Exit
 
 
@@ -41,7 +43,7 @@ def report(
         bool,
         typer.Option(
             "--schema",
-            help="Print the JSON Schema of report.json.",
+            help="Print the JSON Schema of report.json, with the installed measures.",
             callback=_print_schema,
             is_eager=True,
         ),
@@ -49,16 +51,13 @@ def report(
 ) -> None:
     """Render the page and other formats again from report.json, without the recording."""
     from engage_fw.cli.terminal import printable
-    from engage_fw.output.folder import OutputFolder, rendered
-    from engage_fw.plugins.manager import Bus
-    from engage_fw.plugins.selection import select
-    from engage_fw.privacy.rules import load_rules
-    from engage_fw.records.report_file import load_report
+    from engage_fw.output.folder import OutputFolder
+    from engage_fw.output.report_file import load_report
+    from engage_fw.pipeline.session import Session
 
     stored, folder = load_report(path), OutputFolder(output or _folder_of(path))
-    bus = Bus(select(settings, load_rules(settings), ["report"]), settings)
-    bus.load()
-    made = rendered(stored, None, bus)
+    with Session(settings, stages=["report"]) as session:
+        made = session.render(stored)
     folder.publish(stored, made)
     typer.echo(printable(f"Wrote {', '.join(made)} to {folder.path}"))
 
@@ -67,16 +66,15 @@ def report(
 def clips(path: ReportArgument, recording: RecordingArgument, settings: "Settings") -> None:
     """Cut the highlights, with their sound, into the report's folder."""
     from engage_fw.cli.terminal import printable
-    from engage_fw.errors import PrivacyError
     from engage_fw.output.folder import OutputFolder
-    from engage_fw.privacy.rules import load_rules
-    from engage_fw.records.report_file import load_report
+    from engage_fw.output.report_file import load_report
+    from engage_fw.pipeline.session import Session
     from engage_fw.tools.clips import cut_highlights
 
-    stored, folder = load_report(path), OutputFolder(_folder_of(path))
-    if set(settings.privacy) - {"none"}:
-        raise PrivacyError("clips are refused where a privacy plugin is picked")
-    made = cut_highlights(stored, recording, load_rules(settings))
+    with Session(settings, stages=()) as session:
+        inputs = [recording, *session.inputs]
+        stored, folder = load_report(path), OutputFolder(_folder_of(path), inputs=inputs)
+        made = cut_highlights(stored, recording, session.rules)
     folder.publish(stored, made)
     typer.echo(
         printable(f"Wrote {', '.join(made)} to {folder.path}")

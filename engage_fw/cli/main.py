@@ -1,6 +1,7 @@
 """The entry point, and the commands that plugins add."""
 
 import io
+import os
 import sys
 from importlib.metadata import EntryPoint, entry_points, version
 from typing import Annotated
@@ -74,13 +75,16 @@ def _add_command(app: typer.Typer, entry: EntryPoint, invoked: bool) -> None:
                 f"command {entry.name!r} cannot be imported: {type(cause).__name__}: {cause}"
             ) from cause
 
+        any_arguments = {"ignore_unknown_options": True, "allow_extra_args": True}
+        app.command(entry.name, context_settings=any_arguments)(command()(added))
+        return
     if isinstance(added, typer.Typer):
         app.add_typer(added, name=entry.name)
     elif hasattr(added, "__signature__"):  # made with `toolkit.command`
         app.command(entry.name)(added)
     else:
-        settings = {"ignore_unknown_options": True, "allow_extra_args": True}
-        app.command(entry.name, context_settings=settings)(command()(added))
+        # A plain function must refuse flags that it does not know, such as an exclusion.
+        app.command(entry.name)(command()(added))
 
 
 def main() -> None:
@@ -94,4 +98,17 @@ def main() -> None:
     for entry in entry_points(group="engage.command"):
         if entry.name not in taken:
             _add_command(app, entry, invoked=sys.argv[1:2] == [entry.name])
-    app(prog_name="engage")
+    try:
+        app(prog_name="engage")
+    except OSError as error:  # of --help and the like, which run outside any command
+        sys.exit(f"error: {error.strerror}")
+    finally:
+        _give_up_on_unwritable_output()
+
+
+def _give_up_on_unwritable_output() -> None:
+    """Otherwise Python tries again as it exits, and prints a traceback."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

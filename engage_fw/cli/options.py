@@ -9,24 +9,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from engage_fw.errors import ConfigError
-from engage_fw.plugins.stages import STAGES
+from engage_fw.plugins.stages import STAGES, Stage
 
 if TYPE_CHECKING:
     from engage_fw.config.settings import Settings
 
-STAGE_HELP = {
-    "frame": "Picks the frames to analyse",
-    "face": "Finds faces",
-    "track": "Links faces across frames, and finds still pictures",
-    "landmarks": "Finds the 68 facial landmarks",
-    "head_pose": "Estimates head pose",
-    "attention": "Judges looking away",
-    "emotion": "Estimates emotion and action units",
-    "yawn": "Detects yawns",
-    "audio": "Hears speech, applause, laughter and pauses",
-    "tone": "Tells calm speech from neutral",
-    "fusion": "Turns it all into engagement and highlights",
-}
 STAGE_PANEL, PRIVACY_PANEL = "Plugins (a name, or none)", "Privacy"
 
 
@@ -48,6 +35,14 @@ def _flag(
     )
 
 
+def _stage_flag(stage: Stage, panel: str = STAGE_PANEL) -> inspect.Parameter:
+    name = stage.flag.removeprefix("--").replace("-", "_")
+    if stage.many:
+        beside = f" to {' and '.join(stage.default)}" if stage.default else ""
+        return _flag(name, list[str], f"{stage.help}{beside}. Repeatable.", "NAME", panel)
+    return _flag(name, str, f"{stage.help} ({', '.join(stage.default) or 'none'}).", "NAME", panel)
+
+
 FLAGS = {
     flag.name: flag
     for flag in (
@@ -59,18 +54,7 @@ FLAGS = {
         _flag("chat_offset", str, "The chat's time when the recording starts (0).", "TIME"),
         _flag("config", Path, "Settings in TOML (engage.toml, if there is one).", "FILE"),
         _flag("device", str, "auto, cpu, cuda or mps (auto).", "NAME"),
-        *(
-            _flag(name, str, f"{text} ({STAGES[name].default[0]}).", "NAME", STAGE_PANEL)
-            for name, text in STAGE_HELP.items()
-        ),
-        _flag("plugin", list[str], "Add an analyzer or observer. Repeatable.", "NAME", STAGE_PANEL),
-        _flag(
-            "report",
-            list[str],
-            "Add a report format to csv and html. Repeatable.",
-            "NAME",
-            STAGE_PANEL,
-        ),
+        *(_stage_flag(stage) for stage in STAGES.values() if stage.name != "privacy"),
         _flag(
             "set",
             list[str],
@@ -116,7 +100,7 @@ FLAGS = {
             "NAME",
             PRIVACY_PANEL,
         ),
-        _flag("privacy", list[str], "Add a privacy plugin. Repeatable.", "NAME", PRIVACY_PANEL),
+        _stage_flag(STAGES["privacy"], PRIVACY_PANEL),
     )
 }
 SIDE_FILE_FLAGS = ("transcript", "chat", "chat_offset")
@@ -152,7 +136,13 @@ def _settings(flags: dict[str, Any]) -> "Settings":
     from engage_fw.config.settings import load_settings
 
     config, assignments = flags.pop("config", None), flags.pop("set", None) or ()
-    return load_settings(config, {**flags, "plugins": _plugin_options(assignments)})
+    tables = _plugin_options(assignments)
+    measures = {
+        name.removeprefix("measures."): tables.pop(name)
+        for name in list(tables)
+        if name.startswith("measures.")
+    }
+    return load_settings(config, {**flags, "plugins": tables, "measures": measures})
 
 
 def _repeatable(flag: inspect.Parameter) -> inspect.Parameter:

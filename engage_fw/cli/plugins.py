@@ -1,6 +1,7 @@
 """`engage plugins` and `engage models`."""
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
@@ -44,6 +45,7 @@ def _details(roles: Sequence["Installed"]) -> list[str]:
         f"needs    {', '.join(plugin.needs) or 'nothing'}",
         f"infers   {infers}",
         f"state    {plugin.problem or 'ready'}",
+        *(f"measures {measure.name}: {measure.meaning}" for measure in plugin.measures),
         "",
         f"[plugins.{plugin.name}]" if plugin.options else "It has no options.",
     ]
@@ -76,7 +78,11 @@ def plugins(
     if as_json:
         typer.echo(json.dumps(list(map(attrs.asdict, shown)), indent=1))
     else:
-        typer.echo("\n".join(map(printable, _details(shown) if name else _overview(shown))))
+        namesakes = defaultdict(list)
+        for each in shown:
+            namesakes[each.package, each.summary].append(each)
+        blocks = map(_details, namesakes.values()) if name else [_overview(shown)]
+        typer.echo("\n\n".join("\n".join(map(printable, lines)) for lines in blocks))
 
 
 @command()

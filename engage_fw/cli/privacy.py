@@ -8,6 +8,8 @@ import typer
 from engage_fw.cli.analyze import RecordingArgument
 from engage_fw.cli.options import PRIVACY_FLAGS, command
 from engage_fw.errors import ConfigError
+from engage_fw.plugins.stages import SCREENING_STAGES
+from engage_fw.tools.process import share_cores
 
 if TYPE_CHECKING:
     from engage_fw.config.settings import Settings
@@ -15,7 +17,10 @@ if TYPE_CHECKING:
 IMAGE_FORMATS = {".jpg": "JPEG", ".jpeg": "JPEG", ".png": "PNG"}
 
 
-@command("frames_per_minute", "config", "device", "frame", "face", "track", "set", *PRIVACY_FLAGS)
+@command(
+    *("frames_per_minute", "config", "device", "frame", "layout", "face", "track", "set"),
+    *PRIVACY_FLAGS,
+)
 def check(
     recording: RecordingArgument,
     settings: "Settings",
@@ -27,33 +32,37 @@ def check(
     ] = 24,
 ) -> None:
     """Draw a contact sheet with the excluded people blanked and the analysed faces framed."""
+    share_cores(2)  # decoding runs beside the networks
     from engage_fw.cli.terminal import printable, showing_progress
-    from engage_fw.output.folder import check_writable, write_files
-    from engage_fw.pipeline.run import Run
-    from engage_fw.tools.contact_sheet import contact_sheet
+    from engage_fw.files import write_files
+    from engage_fw.media.container import probe
+    from engage_fw.media.sources import FileSource
+    from engage_fw.output.checks import check_output
+    from engage_fw.pipeline.session import Session
+    from engage_fw.tools.contact_sheet import SIGNATURE, contact_sheet
 
     if output.suffix.lower() not in IMAGE_FORMATS:
         raise ConfigError(f"{output} must end in .jpg or .png")
-    check_writable(output.parent)
-    with showing_progress() as observer:
-        run = Run(settings, [observer])
-        if output.resolve() in {
-            photo.resolve() for person in run.rules.people for photo in person.photos
-        }:
-            raise ConfigError(f"{output} is one of the listed photos; name another file")
-        sheet = contact_sheet(run, recording, frames, IMAGE_FORMATS[output.suffix.lower()])
+    with (
+        showing_progress() as observer,
+        Session(settings, [observer], stages=SCREENING_STAGES) as session,
+    ):
+        check_output(output, SIGNATURE, [recording, *session.inputs])
+        with session.open(lambda: FileSource(probe(recording))) as run:
+            sheet = contact_sheet(run, frames, IMAGE_FORMATS[output.suffix.lower()])
+    gate = run.context.gate
     write_files(output.parent, {output.name: sheet})
-    for person in run.rules.people:
+    for person in session.rules.people:
         state = (
             "NEVER MATCHED"
-            if person in run.gate.unmatched
+            if person in gate.unmatched
             else "matched"
             if person.methods
             else "by region"
         )
         typer.echo(printable(f"{person.label}: {state}"))
     typer.echo(
-        f"Faces that could not be cleared, and are left out too: {run.gate.summary.faces_uncleared}"
+        f"Faces that could not be cleared, and are left out too: {gate.summary.faces_uncleared}"
     )
     typer.echo(
         printable(f"Wrote {output}. It shows the other people: delete it once you have looked.")

@@ -65,6 +65,11 @@ def configure_logging(as_json: bool, debug: bool) -> None:
     logger.setLevel(logging.DEBUG if debug or as_json else logging.INFO)
 
 
+def describe_os_error(error: OSError) -> str:
+    cause = error.strerror or str(error)
+    return f"{error.filename}: {cause}" if error.filename else cause
+
+
 @contextmanager
 def reporting_errors(as_json: bool, debug: bool) -> Iterator[None]:
     configure_logging(as_json, debug)
@@ -74,6 +79,11 @@ def reporting_errors(as_json: bool, debug: bool) -> Iterator[None]:
     except EngageError as error:
         log.error(str(error), exc_info=debug)
         raise typer.Exit(error.exit_status) from error
+    except BrokenPipeError:
+        raise  # the reader has seen enough, which Typer takes quietly
+    except OSError as error:
+        log.error(describe_os_error(error), exc_info=debug)
+        raise typer.Exit(1) from error
     except MemoryError as error:
         log.error("out of memory", exc_info=debug)
         raise typer.Exit(1) from error
@@ -96,9 +106,10 @@ def progress_bars() -> ProgressBars:
 
 
 @contextmanager
-def showing_progress(total: float | None = None) -> Iterator[Observer]:
+def showing_progress() -> Iterator[Observer]:
     """An observer that draws a bar for each pass over the recording."""
     tasks: dict[str, TaskID] = {}
+    total: float | None = None
 
     def observe(event: Event) -> None:
         nonlocal total

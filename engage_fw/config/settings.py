@@ -22,6 +22,14 @@ DEFAULT_FILE = Path("engage.toml")
 ACCUMULATING = ("exclude_photo", "exclude_name", "exclude_region", "opt_out", "opt_in", "privacy")
 
 
+@frozen
+class MeasureSettings:
+    """A `[measures.NAME]` table, which overrides what the measure's plugin declares."""
+
+    engagement: Literal["for", "against", "neither"] | None = None
+    threshold: float | None = None
+
+
 @frozen(kw_only=True)
 class Settings:
     """Each field is a flag of `engage analyze`, a key of `engage.toml` and a keyword of `analyze`.
@@ -38,6 +46,7 @@ class Settings:
     chat_offset: Any = field(default=0)
 
     frame: str | None = None
+    layout: str | None = None
     face: str | None = None
     track: str | None = None
     landmarks: str | None = None
@@ -47,11 +56,14 @@ class Settings:
     yawn: str | None = None
     audio: str | None = None
     tone: str | None = None
+    roles: str | None = None
     fusion: str | None = None
+    measure: tuple[str, ...] = ()
     privacy: tuple[str, ...] = ()
     plugin: tuple[str, ...] = ()
     report: tuple[str, ...] = ()
     plugins: dict[str, dict[str, Any]] = field(factory=dict)
+    measures: dict[str, dict[str, Any]] = field(factory=dict)
 
     privacy_profile: str = "standard"
     exclude_photo: tuple[Path, ...] = ()
@@ -69,6 +81,10 @@ class Settings:
     def chat_offset_s(self) -> float:
         text = str(self.chat_offset)
         return -seconds_of(text[1:]) if text.startswith("-") else seconds_of(text)
+
+    @property
+    def side_files(self) -> list[Path]:
+        return [path for path in (self.transcript, self.chat) if path]
 
     def chosen(self, stage: str) -> tuple[str, ...]:
         """The names that the user gave for a stage, `none` included."""
@@ -94,7 +110,7 @@ def load_settings(
     values = _base(config)
     given = {key: value for key, value in overrides.items() if value is not None}
     for key, value in structured_fields(Settings, given, "settings").items():
-        if key == "plugins":
+        if key in ("plugins", "measures"):
             tables, value = values.get(key, {}), located(value, Path.cwd())
             values[key] = {
                 name: _spelt_alike(tables.get(name, {})) | _spelt_alike(value.get(name, {}))

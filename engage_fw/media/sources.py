@@ -1,66 +1,121 @@
-"""Where frames come from: a recording, or separate pictures."""
+"""Where frames and sound come from: a recording, or separate pictures."""
 
-from collections.abc import Generator, Sequence
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Protocol
 
 from engage_fw.errors import MediaError
+from engage_fw.files import file_ends
+from engage_fw.media.audio import AudioReader
 from engage_fw.media.container import Media
 from engage_fw.media.pictures import read_picture
 from engage_fw.media.video import VideoReader, video_reader
-from engage_fw.records.frames import Frame
-from engage_fw.records.spans import Span
+from engage_fw.records.frames import Frame, Recording
+from engage_fw.records.report import Gap
+from engage_fw.records.sound import Clip
+from engage_fw.records.spans import Span, joined, parts_within
+
+FINGERPRINT_BYTES = 1 << 20
 
 
-class FrameSource(Protocol):
-    continuous: bool
+class MediaSource(ExitStack, ABC):
+    """Frames and sound by timestamp, for one run. A source need not know its length."""
+
+    recording: Recording
+    fingerprint: str | None = None
+
+    continuous = True
     """Whether the frames are moments of one scene."""
 
-    def frames(self, times: Sequence[float]) -> Generator[Frame, None, None]: ...
+    rereadable = True
+    """Whether `frames` can be called a second time."""
 
-    def moment(self, time_s: float) -> Frame | None:
-        """A frame between the sampled ones."""
+    @abstractmethod
+    def frames(self, times: Iterable[float]) -> Generator[Frame, None, None]:
+        """The frames at ascending times, until either runs out. Unreadable ones are left out."""
+
+    def frame_near(self, time_s: float) -> Frame | None:
+        """A frame shortly before or after one that `frames` gave."""
+        return None
+
+    def clips(self) -> Iterator[Clip]:
+        """The sound, in order."""
+        return iter(())
+
+    def heard_in(self, clip: Clip) -> list[Span]:
+        """The parts of a clip that have sound, as opposed to a hole."""
+        return [Span(clip.start_s, clip.end_s)]
+
+    @property
+    def gaps(self) -> list[Gap]:
+        """What has been found to be damaged so far."""
+        return []
 
 
-class RecordingFrames(ExitStack):
-    continuous = True
+def fingerprint(path: Path) -> str:
+    """A hash of a file's size and both ends, which tells recordings apart in a millisecond."""
+    try:
+        content = str(path.stat().st_size).encode() + file_ends(path, FINGERPRINT_BYTES)
+    except OSError as error:
+        raise MediaError(f"cannot read {path}: {error.strerror}") from error
+    return hashlib.sha256(content).hexdigest()
 
+
+class FileSource(MediaSource):
     def __init__(self, media: Media) -> None:
         super().__init__()
-        self.unreadable: list[Span] = []
+        self.recording, self.fingerprint = media.recording, fingerprint(media.path)
         self._media = media
+        self._unseen: list[Span] = []
+        self._sound: AudioReader | None = None
         self._reached_s: dict[VideoReader, float] = {}
 
-    def frames(self, times: Sequence[float]) -> Generator[Frame, None, None]:
+    def frames(self, times: Iterable[float]) -> Generator[Frame, None, None]:
         with video_reader(self._media) as reader:
-            self.unreadable = reader.unreadable
+            self._unseen = reader.unreadable
             yield from filter(None, map(reader.frame_at, times))
 
-    def moment(self, time_s: float) -> Frame | None:
+    def frame_near(self, time_s: float) -> Frame | None:
         """Readers only go forwards, so each interleaved run of ascending times takes one."""
         behind = {at_s: reader for reader, at_s in self._reached_s.items() if at_s <= time_s}
         reader = behind[max(behind)] if behind else self.enter_context(video_reader(self._media))
         self._reached_s[reader] = time_s
         return reader.frame_at(time_s)
 
+    def clips(self) -> Iterator[Clip]:
+        self._sound = AudioReader(self._media)
+        return self._sound.clips()
 
-class PictureFrames:
+    def heard_in(self, clip: Clip) -> list[Span]:
+        return parts_within(clip, self._sound.heard if self._sound else ())
+
+    @property
+    def gaps(self) -> list[Gap]:
+        unheard = self._sound.unreadable if self._sound else []
+        return [
+            Gap(span.start_s, span.end_s, stream)
+            for stream, spans in (("video", joined(self._unseen, 0.1)), ("audio", unheard))
+            for span in spans
+        ]
+
+
+class PictureSource(MediaSource):
     """Picture number n stands at time n. One that cannot be read is noted and passed over."""
 
     continuous = False
 
     def __init__(self, paths: Sequence[Path]) -> None:
+        super().__init__()
+        self.recording = Recording("pictures", len(paths), has_video=True, has_audio=False)
         self.paths = paths
         self.errors: dict[Path, MediaError] = {}
 
-    def frames(self, times: Sequence[float]) -> Generator[Frame, None, None]:
+    def frames(self, times: Iterable[float]) -> Generator[Frame, None, None]:
         for time_s in times:
             path = self.paths[int(time_s)]
             try:
                 yield read_picture(path, time_s)
             except MediaError as error:
                 self.errors[path] = error
-
-    def moment(self, time_s: float) -> None:
-        return None

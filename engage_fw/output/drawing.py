@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw
 from engage_fw.records.faces import FaceRecord, HeadPose
 from engage_fw.records.frames import Frame
 
+SIGNATURE = "Drawn by engage faces"
 BOX_COLOUR, POINT_COLOUR = "#56b4e9", "#f0e442"
 AXIS_COLOURS = (
     "#d55e00",
@@ -28,7 +29,7 @@ def pose_axes(pose: HeadPose) -> list[tuple[float, float]]:
 
 
 def drawn(frame: Frame, faces: Sequence[FaceRecord]) -> bytes:
-    """As a JPEG."""
+    """The frame with its faces' boxes, landmarks, poses and labels, as a JPEG."""
     picture = Image.fromarray(frame.pixels)
     draw = ImageDraw.Draw(picture)
     for face in faces:
@@ -60,5 +61,5 @@ def drawn(frame: Frame, faces: Sequence[FaceRecord]) -> bytes:
             stroke_width=1,
             stroke_fill="black",
         )
-    picture.save(file := io.BytesIO(), "JPEG", quality=92)
+    picture.save(file := io.BytesIO(), "JPEG", quality=92, comment=SIGNATURE)
     return file.getvalue()

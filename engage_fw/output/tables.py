@@ -1,27 +1,15 @@
-"""CSV as the contract has it: booleans as 0 or 1, unknown as empty, and text that stays text."""
+"""CSV with booleans as 0 or 1, unknown as empty, and text that stays text."""
 
 import csv
 import io
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from engage_fw.records.faces import FaceRecord
+from engage_fw.records.faces import FaceRecord, FrameRecord
+from engage_fw.records.measures import Measure
+from engage_fw.records.rows import face_rows, frame_rows, timeline_rows
+from engage_fw.records.timeline import Interval
 
-DISFA_UNITS = tuple(f"AU{unit:02}" for unit in (1, 2, 4, 5, 6, 9, 12, 15, 17, 20, 25, 26))
-FACE_COLUMNS = (
-    "x",
-    "y",
-    "w",
-    "h",
-    "score",
-    "counted",
-    "yaw",
-    "pitch",
-    "roll",
-    "looking_away",
-    "yawning",
-    "emotion",
-)
 FORMULA_SIGNS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -44,23 +32,26 @@ def csv_text(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> str:
     return text.getvalue()
 
 
-def face_table(lead: Sequence[str], rows: Sequence[tuple[Sequence[Any], FaceRecord]]) -> str:
-    """A row per face, starting with its values for the `lead` columns."""
-    units = sorted({*DISFA_UNITS, *(unit for _, face in rows for unit in face.action_units or ())})
+def face_table(
+    lead: Sequence[str],
+    rows: Sequence[tuple[Sequence[Any], FaceRecord]],
+    measures: Iterable[Measure] = (),
+) -> str:
+    """CSV with a row per face, which starts with its values for the `lead` columns.
 
-    def cells(values: Sequence[Any], face: FaceRecord) -> dict[str, Any]:
-        box = dict(zip("xywh", (round(side, 1) for side in face.box.xywh), strict=True))
-        pose = {
-            angle: round(getattr(face.pose, angle), 2)
-            for angle in ("yaw", "pitch", "roll")
-            if face.pose
-        }
-        own = {
-            name: getattr(face, name)
-            for name in ("score", "counted", "looking_away", "yawning", "emotion")
-        }
-        return (
-            dict(zip(lead, values, strict=True)) | box | pose | own | dict(face.action_units or {})
-        )
+    Each of `measures` gets a column even if no face has a value for it.
+    """
+    table = face_rows(lead, rows, measures)
+    return csv_text(table.columns, table.rows)
 
-    return csv_text([*lead, *FACE_COLUMNS, *units], (cells(*row) for row in rows))
+
+def frame_table(frames: Sequence[FrameRecord], measures: Iterable[Measure] = ()) -> str:
+    """The content of `faces.csv`."""
+    table = frame_rows(frames, measures)
+    return csv_text(table.columns, table.rows)
+
+
+def timeline_table(intervals: Sequence[Interval]) -> str:
+    """The content of `timeline.csv`."""
+    table = timeline_rows(intervals)
+    return csv_text(table.columns, table.rows)

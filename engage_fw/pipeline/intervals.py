@@ -3,15 +3,17 @@
 import math
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import accumulate, pairwise
+from operator import attrgetter
 from statistics import fmean
 from typing import Any, Generic, TypeVar
 
-from engage_fw.pipeline.audio import Hearing
 from engage_fw.records.faces import EMOTIONS, FaceRecord, FrameRecord
-from engage_fw.records.report import Interval
+from engage_fw.records.measures import Measure
+from engage_fw.records.sound import AudioEvent, Tone
 from engage_fw.records.spans import Span
+from engage_fw.records.timeline import Interval, Observations
 
 SLIVER_S = 0.5  # containers pad a recording by less than this
 Timed = TypeVar("Timed", bound=Span)
@@ -35,53 +37,82 @@ def _spans(duration_s: float, interval_s: float) -> list[Span]:
     ]
 
 
-def _readable(frames: list[list[FaceRecord]], measure: str) -> list[list[Any]]:
-    """Each frame's known values, but for the frames whose faces all lack one."""
-    values = [
-        [v for face in faces if (v := getattr(face, measure)) is not None] for faces in frames
-    ]
+def _readable(
+    frames: Sequence[FrameRecord], value_of: Callable[[FaceRecord], Any]
+) -> list[list[Any]]:
+    """Each frame's known values, leaving out the frames whose faces all lack one."""
+    values = [[v for v in map(value_of, frame.counted) if v is not None] for frame in frames]
     if not any(values):
         return []
-    return [known for known, faces in zip(values, frames, strict=True) if known or not faces]
+    return [known for known, f in zip(values, frames, strict=True) if known or not f.counted]
 
 
-def _seen(frames: list[list[FaceRecord]]) -> dict[str, Any]:
-    counts: dict[str, Any] = {"participants": fmean(map(len, frames)) if frames else None}
-    for measure in "looking_away", "yawning":
-        if values := _readable(frames, measure):
-            counts[measure] = fmean(map(sum, values))
-    if values := _readable(frames, "emotion"):
+def mean_of_known(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return fmean(known) if known else None
+
+
+def _measure_mean(measure: Measure, frames: Sequence[FrameRecord]) -> float | None:
+    if measure.per == "frame":
+        return mean_of_known(frame.measures.get(measure.name) for frame in frames)
+    values = _readable(frames, lambda face: face.measures.get(measure.name))
+    return mean_of_known(map(sum if measure.type == "bool" else mean_of_known, values))
+
+
+def _seen(frames: Sequence[FrameRecord]) -> dict[str, Any]:
+    counts: dict[str, Any] = {"participants": mean_of_known(len(frame.counted) for frame in frames)}
+    for name in "looking_away", "yawning":
+        counts[name] = mean_of_known(map(sum, _readable(frames, attrgetter(name))))
+    if values := _readable(frames, attrgetter("emotion")):
         totals = Counter(emotion for emotions in values for emotion in emotions)
         counts["emotions"] = {emotion: totals[emotion] / len(values) for emotion in EMOTIONS}
     return counts
 
 
-def tally(
-    duration_s: float,
-    interval_s: float,
-    frames: Sequence[FrameRecord],
-    faces_sought: bool,
-    hearing: Hearing,
-) -> list[Interval]:
-    times = [frame.time_s for frame in frames]
-    events, tones, heard = _ByTime(hearing.events), _ByTime(hearing.tones), _ByTime(hearing.heard)
+def _sounded(span: Span, events: Sequence[AudioEvent], tones: Sequence[Tone]) -> dict[str, Any]:
+    spoken = sum(map(span.overlap_s, tones))
+    calm = sum(span.overlap_s(tone) for tone in tones if tone.calm)
+    return {
+        "applause_count": sum(e.label == "applause" and span.holds(e.start_s) for e in events),
+        "speech_s": _seconds_of("speech", span, events),
+        "pause_s": _seconds_of("pause", span, events),
+        "calm_share": calm / spoken if spoken else None,
+    }
 
-    def sounded(span: Span) -> dict[str, Any]:
-        if sum(map(span.overlap_s, heard.during(span))) < min(SLIVER_S, span.duration_s / 2):
-            return {}
-        during = events.during(span)
-        spoken = sum(map(span.overlap_s, tones.during(span)))
-        calm = sum(span.overlap_s(tone) for tone in tones.during(span) if tone.calm)
-        return {
-            "applause_count": sum(e.label == "applause" and span.holds(e.start_s) for e in during),
-            "speech_s": sum(span.overlap_s(e) for e in during if e.label == "speech"),
-            "pause_s": sum(span.overlap_s(e) for e in during if e.label == "pause"),
-            "calm_share": calm / spoken if spoken else None,
-        }
 
-    intervals = []
-    for span in _spans(duration_s, interval_s):
+def _seconds_of(label: str, span: Span, events: Sequence[AudioEvent]) -> float:
+    return float(sum(span.overlap_s(event) for event in events if event.label == label))
+
+
+def count_intervals(
+    observations: Observations, interval_s: float, heard: Sequence[Span], stages: Collection[str]
+) -> tuple[Interval, ...]:
+    """`heard` is where sound was judged, and `stages` are those that were on."""
+    frames, times = observations.frames, [frame.time_s for frame in observations.frames]
+    events, tones = _ByTime(observations.audio_events), _ByTime(observations.tones)
+    judged = _ByTime(heard)
+
+    def counted(span: Span) -> Interval:
         inside = frames[bisect_left(times, span.start_s) : bisect_left(times, span.end_s)]
-        seen = _seen([frame.counted for frame in inside]) if faces_sought else {}
-        intervals.append(Interval(span.start_s, span.end_s, len(inside), **seen, **sounded(span)))
-    return intervals
+        heard_s = sum(map(span.overlap_s, judged.during(span)))
+        is_heard, during = heard_s >= min(SLIVER_S, span.duration_s / 2), events.during(span)
+        measures: dict[str, float | None] = {}
+        for measure in observations.measures:
+            if measure.per != "sound":
+                measures[measure.column] = _measure_mean(measure, inside)
+            else:
+                seconds = _seconds_of(measure.name, span, during)
+                measures[measure.column] = seconds if is_heard else None
+        return Interval(
+            span.start_s,
+            span.end_s,
+            len(inside),
+            **(_seen(inside) if "face" in stages else {}),
+            **(
+                _sounded(span, during, tones.during(span)) if is_heard and "audio" in stages else {}
+            ),
+            cameras_off=mean_of_known(frame.cameras_off for frame in inside),
+            measures=measures,
+        )
+
+    return tuple(map(counted, _spans(observations.recording.duration_s, interval_s)))

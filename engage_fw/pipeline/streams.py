@@ -1,6 +1,8 @@
 """A recording piece by piece, under the privacy rules, for plugins' own commands."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from attrs import evolve
@@ -9,12 +11,11 @@ from engage_fw.config.settings import Settings
 from engage_fw.errors import ConfigError, MediaError
 from engage_fw.media.audio import AudioReader
 from engage_fw.media.container import probe
-from engage_fw.media.sources import RecordingFrames
-from engage_fw.pipeline.run import Run
-from engage_fw.pipeline.video import Watcher
-from engage_fw.plugins.selection import select
+from engage_fw.media.sources import FileSource
+from engage_fw.pipeline.session import Session
 from engage_fw.plugins.stages import PICTURE_STAGES
 from engage_fw.privacy.rules import load_rules
+from engage_fw.privacy.small_groups import shareable
 from engage_fw.records.faces import FrameRecord
 from engage_fw.records.frames import Frame
 from engage_fw.records.sound import Clip
@@ -29,7 +30,8 @@ class Permissions:
 
     @property
     def excludes_anyone(self) -> bool:
-        return bool(self._rules.opted_out or self._rules.opt_in_lists or self._settings.privacy)
+        """Whether anyone is opted out, an opt-in list applies or a privacy plugin is picked."""
+        return self._rules.excludes_anyone
 
     def require(self, *inferences: str) -> None:
         """Raise `ConfigError` if the privacy profile forbids one of them; see `Plugin.infers`."""
@@ -44,8 +46,8 @@ class Source(Permissions):
     """An opened recording, with all that `toolkit.Permissions` has. `recording` describes it."""
 
     def __init__(self, path: Path, settings: Settings) -> None:
-        super().__init__(evolve(settings, plugin=()))
-        select(self._settings, self._rules)  # refuses what cannot work before the file is opened
+        super().__init__(evolve(settings, plugin=(), roles="none"))
+        self._stages = Session(self._settings).plugins.context.stages  # refuses what cannot work
         self._media = probe(path)
         self.recording = self._media.recording
 
@@ -59,18 +61,21 @@ class Source(Permissions):
         """The frames at ascending times, with excluded people blanked, and the faces in them.
 
         Frames that cannot be read are passed over. `counted` and `looking_away` are not settled.
+        Under the `strict` profile the records have no faces.
         """
-        run = Run(self._settings)
         if not self.recording.has_video:
             raise MediaError(f"{self.recording.name} has no video")
-        if "frame" not in run.stages:
+        if "frame" not in self._stages:
             raise ConfigError(f"no frame may be decoded (privacy profile: {self.profile})")
-        if self._rules.methods and "face" not in run.stages:
+        if self._rules.methods and "face" not in self._stages:
             raise ConfigError("the listed people cannot be found with the face stage off")
-        run.bus.load(PICTURE_STAGES)
-        run.gate.enrol()
-        with RecordingFrames(self._media) as source:
-            yield from Watcher(source, run.bus, run.gate, keep_details=True).stream(times)
+        with (
+            Session(self._settings, stages=(*PICTURE_STAGES, "measure")) as session,
+            session.open(partial(FileSource, self._media), details=True, listening=False) as run,
+            closing(run.watch(times)) as frames,
+        ):
+            for frame, record in frames:
+                yield frame, shareable(record, session.rules)
 
     def clips(self) -> Iterator[Clip]:
         """The sound, in order. It holds everyone's voice."""

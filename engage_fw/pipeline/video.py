@@ -1,151 +1,112 @@
-"""The picture branch after the gate: each face through the analyzers, then into a small record."""
+"""The picture branch after the gate: each face through the plugins, and then into a record."""
 
-from collections import ChainMap, Counter, defaultdict
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
+from types import MappingProxyType
 
 from attrs import evolve
 
-from engage_fw.media.sources import FrameSource
+from engage_fw.pipeline.bursts import Bursts
+from engage_fw.pipeline.context import RunContext
 from engage_fw.pipeline.detection import admitted
-from engage_fw.plugins.manager import Bus
-from engage_fw.privacy.gate import Admission, Gate
-from engage_fw.records.events import FrameAnalyzed, Progress
+from engage_fw.plugins.manager import PluginManager
+from engage_fw.plugins.measures import values_of
+from engage_fw.plugins.picks import Pick
+from engage_fw.privacy.gate import Admission, LastSeen, visible_faces
+from engage_fw.privacy.small_groups import shareable
+from engage_fw.records.events import FrameAnalyzed
 from engage_fw.records.faces import Face, FaceRecord, FrameRecord
 from engage_fw.records.frames import Frame
+from engage_fw.records.measures import Values
 
+# The hooks of the face stages, and the attribute of `Face` that takes each one's result.
 FACE_HOOKS = {
     "find_landmarks": "landmarks",
     "estimate_head_pose": "pose",
     "estimate_emotion": "expression",
+    "detect_yawns": "yawning",
 }
-YAWN_MOMENTS_S = (-0.75, 0.75, -1.5, 1.5)
-CONFIRMING_MOMENTS = 2
-SAME_FACE_IOU = 0.3
+RECORD_READERS = ("roles", "attention", "fusion", "extra", "report")
 
 
-class Watcher:
-    def __init__(self, source: FrameSource, bus: Bus, gate: Gate, keep_details: bool) -> None:
-        self._source, self._bus, self._gate = source, bus, gate
-        readers = (pick for pick in bus.picks if pick.stage in ("fusion", "extra", "report"))
-        needed = {stage for pick in readers for stage in (*pick.kind.needs, *pick.kind.uses)}
-        self._keeps_units = keep_details or "emotion" in needed
-        self._keeps_landmarks = keep_details or "landmarks" in needed
-
-    def stream(self, times: Sequence[float]) -> Generator[tuple[Frame, FrameRecord], None, None]:
-        with closing(admitted(self._source, times, self._bus, self._gate)) as batches:
-            for batch in batches:
-                yield from zip(
-                    (admission.frame for admission in batch), self._analyze(batch), strict=True
-                )
-
-    def watch(
-        self, times: Sequence[float], each_frame: Callable[[Frame, FrameRecord], object]
-    ) -> list[FrameRecord]:
-        """`each_frame` sees every frame once it is analysed, and may raise to stop the work."""
-        records = []
-        with closing(self.stream(times)) as stream:
-            for frame, record in stream:
-                each_frame(frame, record)
-                records.append(record)
-        return self.settled(records)
-
-    def _described(self, faces: list[Face]) -> tuple[list[Face], list[bool | None]]:
-        at = faces[0].frame.time_s if faces else None
+def describe(
+    plugins: PluginManager, picks: Sequence[Pick], frames: Sequence[Frame], faces: Sequence[Face]
+) -> tuple[dict[Frame, Values], list[Face]]:
+    """The frames' measures, and the faces with all that these plugins find in them."""
+    at = frames[0].time_s if frames else None
+    of_frames: dict[Frame, Values] = {frame: {} for frame in frames}
+    described = list(faces)
+    for pick in picks:
+        if frames and plugins.serves(pick, "measure_frames"):
+            results = plugins.call(pick, "measure_frames", at, frames=tuple(frames))
+            found = dict(zip(frames, values_of(pick, "frame", results), strict=True))
+            of_frames = {frame: {**of_frames[frame], **found[frame]} for frame in frames}
+            described = [_with_measures(face, found[face.frame]) for face in described]
+        if described and plugins.serves(pick, "measure_faces"):
+            results = plugins.call(pick, "measure_faces", at, faces=tuple(described))
+            described = list(map(_with_measures, described, values_of(pick, "face", results)))
         for hook, attribute in FACE_HOOKS.items():
-            results = self._bus.analyze(hook, at, faces=faces)
-            faces = [
-                evolve(face, **{attribute: result})
-                for face, result in zip(faces, results, strict=True)
-            ]
-        return faces, self._bus.analyze("detect_yawns", at, faces=faces)
+            if described and plugins.serves(pick, hook):
+                results = plugins.call(pick, hook, at, faces=tuple(described))
+                described = [
+                    evolve(face, **{attribute: result})
+                    for face, result in zip(described, results, strict=True)
+                ]
+    return of_frames, described
 
-    def _analyze(self, batch: list[Admission]) -> list[FrameRecord]:
-        found = [
-            Face(a.frame, d.box, d.score, d.points, track)
-            for a in batch
-            for track, d in a.faces.items()
-        ]
-        described, yawns = self._described(found)
-        yawning = dict(zip(described, yawns, strict=True))
-        records = []
-        for frame in (admission.frame for admission in batch):
-            faces = tuple(face for face in described if face.frame is frame)
-            yawning.update(
-                dict.fromkeys(self._fleeting([face for face in faces if yawning[face]]), False)
-            )
-            self._bus.ask_all("analyze_frame", frame.time_s, frame=frame, faces=faces)
-            records.append(
-                FrameRecord(
-                    frame.time_s, tuple(self._record(face, yawning[face]) for face in faces)
-                )
-            )
-            self._bus.emit(FrameAnalyzed(records[-1]))
-            self._bus.emit(Progress("watching", frame.time_s))
-        return records
 
-    def _fleeting(self, candidates: list[Face]) -> list[Face]:
-        """Those whose mouth is seen to shut before it has been open for long: a word or a laugh."""
-        confirmed: Counter[Face] = Counter()
-        shut: set[tuple[Face, bool]] = set()
-        for offset_s in YAWN_MOMENTS_S:
-            is_later = offset_s > 0
-            undecided = [
-                face
-                for face in candidates
-                if confirmed[face] < CONFIRMING_MOMENTS and (face, is_later) not in shut
-            ]
-            for face, yawning in self._yawns_at(offset_s, undecided).items():
-                if yawning:
-                    confirmed[face] += 1
-                elif yawning is not None:
-                    shut.add((face, is_later))
-        return [face for face, _ in shut if confirmed[face] < CONFIRMING_MOMENTS]
+def _with_measures(face: Face, values: Values) -> Face:
+    return evolve(face, measures=MappingProxyType({**face.measures, **values}))
 
-    def _yawns_at(self, offset_s: float, faces: list[Face]) -> dict[Face, bool | None]:
-        """For those faces of one frame that can be seen again so much later."""
-        moment = self._source.moment(faces[0].frame.time_s + offset_s) if faces else None
-        if moment is None:
-            return {}
-        frame, allowed = self._gate.admit_between(moment, faces)
-        detections = self._bus.analyze(
-            "detect_faces", frame.time_s, frames=[frame] if allowed else []
-        )
-        again = {
-            face: Face(frame, d.box, d.score, d.points, face.track)
-            for face in allowed
-            for d in detections[0] or ()
-            if d.box.iou(face.box) > SAME_FACE_IOU
-        }
-        return dict(zip(again, self._described(list(again.values()))[1], strict=True))
 
-    def _record(self, face: Face, yawning: bool | None) -> FaceRecord:
-        expression = face.expression
+class VideoBranch:
+    def __init__(self, run: RunContext, keep_details: bool) -> None:
+        self._run = run
+        readers = (pick for pick in run.plugins.picks if pick.stage in RECORD_READERS)
+        read = {name for pick in readers for name in pick.inputs}
+        self._keeps_units = keep_details or "emotion" in read
+        self._keeps_landmarks = keep_details or "landmarks" in read
+
+    def analyzed(self, times: Iterable[float]) -> Generator[tuple[Frame, FrameRecord], None, None]:
+        """Each frame with excluded people blanked, and its record, which is not yet settled."""
+        with closing(admitted(self._run, times)) as batches:
+            for batch in batches:
+                for frame, record in self._analyze(batch):
+                    self._run.events.publish(FrameAnalyzed(shareable(record, self._run.gate.rules)))
+                    self._run.report_progress("watching", frame.time_s)
+                    yield frame, record
+
+    def _analyze(self, batch: list[Admission]) -> list[tuple[Frame, FrameRecord]]:
+        plugins, analyzed = self._run.plugins, []
+        found = [face for each in batch for face in visible_faces(each.frame, each.faces)]
+        with closing(Bursts(self._run, found)) as bursts:
+            found = [evolve(face, nearby=bursts.nearby) for face in found]
+            frames = [admission.frame for admission in batch]
+            of_frames, described = describe(plugins, plugins.picks, frames, found)
+            for admission in batch:
+                frame = admission.frame
+                faces = tuple(face for face in described if face.frame is frame)
+                plugins.ask_all("analyze_frame", frame.time_s, frame=frame, faces=faces)
+                records = [self._record(face, of_frames[frame]) for face in faces] + [
+                    FaceRecord(track, each.box, each.score, hidden=True)
+                    for track, each in admission.faces.items()
+                    if isinstance(each, LastSeen)
+                ]
+                record = FrameRecord(frame.time_s, tuple(records), of_frames[frame], frame.layout)
+                analyzed.append((frame, record))
+        return analyzed
+
+    def _record(self, face: Face, of_frame: Values) -> FaceRecord:
+        details = face.expression if self._keeps_units else None
         return FaceRecord(
             face.track,
             face.box,
             face.score,
             pose=face.pose,
-            yawning=yawning,
-            emotion=expression.emotion if expression else None,
-            action_units=expression.action_units if expression and self._keeps_units else None,
+            yawning=face.yawning,
+            emotion=face.expression.emotion if face.expression else None,
+            action_units=details.action_units if details else None,
+            emotion_probabilities=details.probabilities if details else None,
             landmarks=face.landmarks if self._keeps_landmarks else None,
+            measures={name: v for name, v in face.measures.items() if name not in of_frame},
         )
-
-    def settled(self, records: list[FrameRecord]) -> list[FrameRecord]:
-        """Add what takes a whole track to tell: whether it is a picture, and its usual pose."""
-        stills = {track for tracks in self._bus.ask_all("find_still_tracks") for track in tracks}
-        first = ChainMap(*self._bus.ask_all("find_resumed_tracks"))
-        poses = defaultdict(list)
-        for face in (face for record in records for face in record.faces if face.pose):
-            poses[first.get(face.track, face.track)].append(face.pose)
-        verdicts = {
-            track: iter(self._bus.analyze("judge_looking_away", poses=each))
-            for track, each in poses.items()
-        }
-
-        def settled(face: FaceRecord) -> FaceRecord:
-            looking_away = next(verdicts[first.get(face.track, face.track)]) if face.pose else None
-            return evolve(face, counted=face.track not in stills, looking_away=looking_away)
-
-        return [evolve(record, faces=tuple(map(settled, record.faces))) for record in records]

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from engage_fw.privacy.profiles import Profile
 from engage_fw.records.faces import FrameRecord
 from engage_fw.records.frames import Recording
 from engage_fw.records.report import Gap, PrivacySummary
+from engage_fw.records.rules import Profile
 from engage_fw.records.spans import clock
 
 GAPS_NAMED = 10

@@ -1,29 +1,39 @@
 """The base class of plugins."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any, ClassVar
 
 import pluggy
 from attrs import field, frozen, validators
 
 from engage_fw.plugins.models import ModelFile
+from engage_fw.records.measures import Measure
 
-API_VERSION = 1
+API_VERSION = 2
+"""The newest version of the hooks. Plugins for every earlier one run too."""
+
 FRAMES_PER_MINUTE = 12
-INFERENCES = ("emotion", "engagement", "identity")
 
 hookimpl = pluggy.HookimplMarker("engage")
+"""Marks a method of a plugin as a hook."""
 
 
 @frozen
 class Context:
-    """The settings of the run that concern a plugin. `device` is auto, cpu, cuda or mps."""
+    """The settings of the run that concern a plugin.
+
+    Attributes:
+        device: auto, cpu, cuda or mps. `pick_device` resolves it for torch.
+        stages: The stages that are on.
+        measures: The names of the measures that are on.
+    """
 
     device: str = "auto"
     frames_per_minute: float = FRAMES_PER_MINUTE
     interval_s: float = 60
     per_face: bool = False
-    stages: Collection[str] = ()  # those that are on
+    stages: Collection[str] = ()
+    measures: Collection[str] = ()
 
 
 def option(default: Any, doc: str, low: float | None = None, high: float | None = None) -> Any:
@@ -39,22 +49,33 @@ def option(default: Any, doc: str, low: float | None = None, high: float | None 
 class Plugin:
     """Subclass this, add `@hookimpl` methods, and name the class in an entry point.
 
-    A run makes one instance, however many stages it serves, and calls it from one thread at a time.
+    A run has one instance, however many stages it serves, and calls it from one thread at a time.
     """
 
-    api: ClassVar[int] = API_VERSION
-    """The version of the hooks that the plugin was written for."""
+    api: ClassVar[int] = 1
+    """The version of the hooks that the plugin was written for. State it as a number."""
 
     needs: ClassVar[Collection[str]] = ()
-    """The stages whose results it uses."""
+    """The stages and measures whose results it needs. It is refused if one of them is off."""
 
     uses: ClassVar[Collection[str]] = ()
-    """The stages whose results it uses if they are on."""
+    """The stages and measures whose results it uses if they are on."""
+
+    measures: ClassVar[Collection[Measure]] = ()
+    """For a measure or audio plugin: the values and sound labels that it adds to the report."""
+
+    reusable: ClassVar[bool] = False
+    """Whether a session may keep the loaded instance for its next recording.
+
+    That is safe if the plugin remembers nothing between calls, or only what `start` sets up.
+    Otherwise each recording gets a new instance.
+    """
 
     infers: ClassVar[Collection[str] | None] = None
-    """Which of `INFERENCES` it makes. Profiles other than `standard` refuse None, "not stated".
+    """Which of `emotion`, `engagement` and `identity` it infers, or `()` for none.
 
-    `identity` is telling people apart, or reporting on single people.
+    `identity` is telling people apart, or reporting on single people. A privacy profile that
+    forbids any inference refuses a plugin that leaves this as None.
     """
 
     matches: ClassVar[Collection[str]] = ()
@@ -65,6 +86,8 @@ class Plugin:
 
     models: ClassVar[Collection[ModelFile]] = ()
     """Published files that it needs, for `engage models fetch` to download."""
+
+    _publisher: Callable[[object], None] | None = None
 
     @frozen
     class Options:
@@ -81,3 +104,17 @@ class Plugin:
 
     def load(self) -> None:
         """Import heavy packages and read models. Called once, before the first hook."""
+
+    def start(self) -> None:
+        """Set up what belongs to one recording. Called before each, after `load`."""
+
+    def close(self) -> None:
+        """Release what `load` took. Called once, also when the run failed or was cancelled."""
+
+    def publish(self, event: object) -> None:
+        """Send an event of any class to the observers, and to every plugin with `on_event`.
+
+        It returns at once. Outside a run, nobody hears the event.
+        """
+        if self._publisher:
+            self._publisher(event)

@@ -2,11 +2,16 @@
 
 import inspect
 from collections import defaultdict
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from importlib.metadata import EntryPoint, entry_points
 
-from engage_fw.errors import ConfigError, PluginError, unknown
-from engage_fw.plugins.base import API_VERSION, INFERENCES, Plugin
+from engage_fw.errors import ConfigError, EngageError, PluginError, unknown
+from engage_fw.plugins.base import API_VERSION, Plugin
 from engage_fw.plugins.stages import STAGES
+from engage_fw.records.measures import INFERENCES, Measure
+from engage_fw.records.rows import BUILT_IN_COLUMNS
+from engage_fw.records.sound import AUDIO_LABELS
 
 
 def package_of(entry: EntryPoint) -> tuple[str, str]:
@@ -58,21 +63,34 @@ class Catalog:
             ) from error
         if not (isinstance(plugin, type) and issubclass(plugin, Plugin)):
             raise PluginError(f"{title} is not a subclass of engage_fw.Plugin")
-        if plugin.api != API_VERSION:
-            raise PluginError(
-                f"{title} was written for hook API {plugin.api}, but this engage has API "
-                f"{API_VERSION}; upgrade the older of the two"
-            )
-        for field, known in (
-            ("needs", STAGES),
-            ("uses", STAGES),
-            ("infers", INFERENCES),
-            ("matches", ("name", "photo")),
-        ):
-            stated = getattr(plugin, field) or ()
-            if isinstance(stated, str) or not set(stated) <= set(known):
-                raise PluginError(
-                    f"{title}: `{field}` must be a tuple drawn from {', '.join(known)}, "
-                    f"not {stated!r}"
-                )
+        _check_declarations(plugin, title)
         return plugin
+
+    def measures(self) -> Iterator[Measure]:
+        """Those of every installed plugin that can be imported."""
+        for stage in "audio", "measure":
+            for name in self.entries[stage]:
+                with suppress(EngageError):
+                    yield from self.load(stage, name).measures
+
+
+def _check_declarations(plugin: type[Plugin], title: str) -> None:
+    if plugin.api not in range(1, API_VERSION + 1):
+        raise PluginError(
+            f"{title} was written for hook API {plugin.api}, but this engage has API "
+            f"1 to {API_VERSION}; upgrade engage"
+        )
+    for attribute, is_valid, wanted in (
+        ("needs", lambda each: isinstance(each, str), "names of stages and measures"),
+        ("uses", lambda each: isinstance(each, str), "names of stages and measures"),
+        ("infers", INFERENCES.__contains__, ", ".join(INFERENCES)),
+        ("matches", ("name", "photo").__contains__, "name, photo"),
+        ("measures", lambda each: isinstance(each, Measure), "Measure records"),
+    ):
+        stated = getattr(plugin, attribute) or ()
+        is_several = isinstance(stated, Collection) and not isinstance(stated, str)
+        if not (is_several and all(map(is_valid, stated))):
+            raise PluginError(f"{title}: `{attribute}` must be a tuple of {wanted}, not {stated!r}")
+    for measure in plugin.measures:
+        if {measure.name, measure.column} & {*BUILT_IN_COLUMNS, *AUDIO_LABELS, *STAGES}:
+            raise PluginError(f"{title}: engage itself uses the name {measure.name!r}")

@@ -10,8 +10,10 @@ from engage_fw.config.settings import Settings
 from engage_fw.errors import EngageError
 from engage_fw.plugins.base import Context, Plugin
 from engage_fw.plugins.catalog import Catalog, package_of, summary_of
-from engage_fw.plugins.selection import candidates, options_for
+from engage_fw.plugins.options import options_for
+from engage_fw.plugins.selection import candidates
 from engage_fw.plugins.stages import STAGES
+from engage_fw.records.measures import Measure
 
 
 @frozen
@@ -34,6 +36,7 @@ class Installed:
     needs: tuple[str, ...]
     infers: tuple[str, ...] | None
     options: tuple[OptionInfo, ...]
+    measures: tuple[Measure, ...]
 
 
 def options_of(plugin: type[Plugin]) -> tuple[OptionInfo, ...]:
@@ -54,7 +57,7 @@ def inventory(settings: Settings) -> Iterator[Installed]:
             kind, problem = Plugin, None
             try:
                 kind = catalog.load(stage.name, name)
-                options = options_for(kind, name, settings, catalog)
+                options = options_for(stage.name, name, settings, catalog)
                 kind(options, Context(settings.device)).check()
             except EngageError as error:
                 problem = str(error)
@@ -75,4 +78,5 @@ def inventory(settings: Settings) -> Iterator[Installed]:
                     tuple(kind.needs),
                     infers,
                     options_of(kind),
+                    tuple(kind.measures),
                 )

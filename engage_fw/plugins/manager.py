@@ -1,103 +1,64 @@
-"""The event bus of one run: it calls the picked plugins, and holds them to the hooks' contracts."""
+"""Loading and calling the picked plugins. Every fault names the plugin that caused it."""
 
-import inspect
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from functools import partial
+from typing import Any, Protocol
 
-import pluggy
-
-from engage_fw import hookspecs
 from engage_fw.config.settings import Settings
-from engage_fw.errors import EngageError, PluginError, unknown
+from engage_fw.errors import Cancelled, EngageError, PluginError
 from engage_fw.plugins.base import Plugin
-from engage_fw.plugins.selection import Pick, context_for
-from engage_fw.plugins.stages import STAGES
-from engage_fw.plugins.validation import CHECKS
-from engage_fw.records.events import Event, Observer
+from engage_fw.plugins.instance import Instance
+from engage_fw.plugins.picks import Pick
+from engage_fw.plugins.selection import context_for
+from engage_fw.plugins.stages import CHECKS, STAGES
+from engage_fw.records.events import Observer
+from engage_fw.records.measures import Measure
 from engage_fw.records.spans import clock
 
-STAGE_OF_HOOK = {hook: stage.name for stage in STAGES.values() for hook in stage.hooks}
-HOOKS = (*STAGE_OF_HOOK, "on_event")
 LOADING = "loading"
 
 
-class Bus:
-    def __init__(
-        self, picks: Sequence[Pick], settings: Settings, observers: Sequence[Observer] = ()
-    ) -> None:
-        self.picks, self.context, self._observers = picks, context_for(settings, picks), observers
+class Events(Protocol):
+    def publish(self, event: object) -> None: ...
+
+    def wait_for(self, subscriber: object) -> None:
+        """Return once this subscriber has heard all events so far."""
+
+
+class PluginManager:
+    def __init__(self, picks: Sequence[Pick], settings: Settings) -> None:
+        self.picks, self.context = picks, context_for(settings, picks)
         self.timings: dict[str, float] = defaultdict(float)
-        self._manager = pluggy.PluginManager("engage")
-        self._manager.add_hookspecs(hookspecs)
-        self._plugins: dict[tuple[str, type], Plugin] = {}
-        self._hooks: dict[int, dict[str, pluggy.HookImpl]] = {}
-        self._loaded: set[int] = set()
-        self._emitting = threading.RLock()
+        self._settings = settings
+        self._events: Events | None = None
+        self._instances: dict[Pick, Instance] = {}
+        self._running: set[Pick] = set()
+        self._locks: dict[type[Plugin], AbstractContextManager[Any]] = {}
+        shared_lock = threading.RLock()
         for pick in picks:
-            if (pick.name, pick.kind) not in self._plugins:
-                with self._blaming(pick):
-                    self._plugins[pick.name, pick.kind] = pick.kind(pick.options, self.context)
-                self._register(pick)
-            self._check_stage(pick)
-        self._locks = {id(plugin): threading.Lock() for plugin in self._plugins.values()}
+            # MPS aborts the process when two threads use it at once.
+            self._locks[pick.kind] = shared_lock if settings.device == "mps" else threading.RLock()
+        self._make_missing_instances()
 
-    def _plugin(self, pick: Pick) -> Plugin:
-        return self._plugins[pick.name, pick.kind]
+    def _make_missing_instances(self) -> None:
+        for pick in self.picks:
+            if pick not in self._instances:
+                roles = [p for p in self.picks if (p.name, p.kind) == (pick.name, pick.kind)]
+                with self._blaming(pick, account=LOADING):
+                    self._instances |= dict.fromkeys(roles, Instance(roles, self.context))
 
-    def _implementations(self, pick: Pick) -> dict[str, pluggy.HookImpl]:
-        return self._hooks[id(self._plugin(pick))]
+    @property
+    def measures(self) -> tuple[Measure, ...]:
+        return tuple(measure for pick in self.picks for measure in pick.measures)
 
-    def _register(self, pick: Pick) -> None:
-        """Register a plugin, and turn each mistake that pluggy would keep quiet into an error."""
-        plugin = self._plugin(pick)
-        try:
-            self._manager.register(plugin, str(pick))
-        except pluggy.PluginValidationError as error:
-            raise PluginError(f"{pick}: {' '.join(str(error).split())}") from error
-        implementations = self._hooks[id(plugin)] = {
-            caller.name: implementation
-            for caller in self._manager.get_hookcallers(plugin) or []
-            for implementation in caller.get_hookimpls()
-            if implementation.plugin is plugin
-        }
-        for hook, implementation in implementations.items():
-            if hook not in HOOKS:
-                raise PluginError(f"{pick}: {unknown('hook', hook, HOOKS)}")
-            if implementation.wrapper or implementation.hookwrapper:
-                raise PluginError(
-                    f"{pick}: wrappers are refused, as one on {hook} could undo its results"
-                )
-            parameters = inspect.signature(implementation.function).parameters
-            if unfilled := set(parameters) - set(implementation.argnames):
-                raise PluginError(
-                    f"{pick}: {hook} would never be passed {min(unfilled)!r}; "
-                    "make it a plain parameter without a default"
-                )
-            if STAGE_OF_HOOK.get(hook) == "privacy" and pick.kind not in {
-                p.kind for p in self.picks if p.stage == "privacy"
-            }:
-                raise PluginError(
-                    f"{pick} has the privacy hook {hook}, which works only with --privacy"
-                )
-        for hook in HOOKS:
-            if hasattr(pick.kind, hook) and hook not in implementations:
-                raise PluginError(f"{pick}: {hook} lacks @hookimpl, so it would never be called")
-
-    def _check_stage(self, pick: Pick) -> None:
-        stage, present = STAGES[pick.stage], self._implementations(pick)
-        wanted = stage.hooks if stage.many else stage.hooks[:1]
-        if pick.stage == "extra":
-            wanted = (*wanted, "on_event")
-        elif pick.stage == "privacy":
-            wanted = (
-                ("match_person",) if pick.kind.matches else ("exclude_regions", "exclude_tracks")
-            )
-        if not present.keys() & set(wanted):
-            raise PluginError(f"{pick} must implement {' or '.join(wanted)}")
+    def timing_key(self, pick: Pick) -> str:
+        """The plugin's name, with its stage in front if another picked plugin has that name."""
+        has_namesake = any(p.name == pick.name and p.kind is not pick.kind for p in self.picks)
+        return f"{pick.stage}.{pick.name}" if has_namesake else pick.name
 
     @contextmanager
     def _blaming(
@@ -106,60 +67,106 @@ class Bus:
         started = time.perf_counter()
         try:
             yield
+        except Cancelled:
+            raise
         except (Exception, SystemExit) as error:
             when = "" if time_s is None else f" at {clock(time_s)}"
             if isinstance(error, EngageError):
                 raise type(error)(f"{pick}{when}: {error}") from error
             raise PluginError(f"{pick} failed{when}: {type(error).__name__}: {error}") from error
         finally:
-            self.timings[account or pick.name] += time.perf_counter() - started
+            self.timings[account or self.timing_key(pick)] += time.perf_counter() - started
 
-    def check(self, stages: Collection[str] = STAGES) -> None:
-        for pick in self.picks:
-            if pick.stage in stages:
-                with self._blaming(pick, account=LOADING):
-                    self._plugin(pick).check()
+    def _once_each(self, picks: Iterable[Pick]) -> list[Pick]:
+        """One pick for each instance, however many stages it serves."""
+        return list({self._instances[pick]: pick for pick in picks}.values())
 
-    def load(self, stages: Collection[str] = STAGES) -> None:
-        self.check(stages)
-        for pick in self.picks:
-            plugin = self._plugin(pick)
-            if pick.stage in stages and id(plugin) not in self._loaded:
-                self._loaded.add(id(plugin))
+    def check(self, picks: Iterable[Pick] | None = None) -> None:
+        """Raise if a plugin lacks a package or a file."""
+        self._make_missing_instances()
+        for pick in self.picks if picks is None else picks:
+            if not self._instances[pick].is_loaded:
                 with self._blaming(pick, account=LOADING):
-                    plugin.load()
+                    self._instances[pick].plugin.check()
+
+    @contextmanager
+    def running(self, picks: Sequence[Pick], events: Events | None = None) -> Iterator[None]:
+        """Have these plugins ready for one recording. Those not `reusable` are closed after it."""
+        self.timings.clear()
+        self.check(picks)
+        self._running, self._events = set(picks), events
+        with ExitStack() as stack:
+            stack.callback(self._running.clear)
+            for pick in self._once_each(picks):
+                stack.callback(self._finish, pick)
+                self._start(pick)
+            yield
+
+    def _start(self, pick: Pick) -> None:
+        instance = self._instances[pick]
+        instance.plugin._publisher = self._events.publish if self._events else None
+        with self._blaming(pick, account=LOADING):
+            if not instance.is_loaded:
+                instance.plugin.load()
+                instance.is_loaded = True
+            instance.plugin.start()
+
+    def _finish(self, pick: Pick) -> None:
+        instance = self._instances[pick]
+        instance.plugin._publisher = self._events = None
+        if not (pick.kind.reusable and instance.is_loaded):
+            self._close(pick)
+
+    def _close(self, pick: Pick) -> None:
+        instance = self._instances[pick]
+        for role in instance.picks:
+            del self._instances[role]
+        with self._blaming(pick, account=LOADING):
+            instance.close()
+
+    def close(self) -> None:
+        """Close every plugin, even if one of them fails to."""
+        with ExitStack() as stack:
+            for pick in self._once_each(self._instances):
+                stack.callback(self._close, pick)
+
+    @contextmanager
+    def separate(self, stage: str) -> Iterator["PluginManager"]:
+        """New instances of a stage's plugins, for input that is no part of the recording."""
+        picks = [pick for pick in self.picks if pick.stage == stage]
+        with closing(PluginManager(picks, self._settings)) as other, other.running(picks):
+            yield other
+
+    def serves(self, pick: Pick, hook: str) -> bool:
+        """Whether a plugin is running, was picked for a stage with this hook, and implements it."""
+        is_due = hook in STAGES[pick.stage].hooks or hook == "on_event"
+        return is_due and pick in self._running and hook in self._instances[pick].hooks
 
     def serving(self, hook: str) -> list[Pick]:
-        """The plugins that were picked for a hook's stage and implement it."""
-        # An extra analyzer may write files of its own.
-        stages = ("extra", "report") if hook == "render_report" else (STAGE_OF_HOOK[hook],)
-        serving = {id(self._plugin(p)): p for p in self.picks if p.stage in stages}
-        return [pick for pick in serving.values() if hook in self._implementations(pick)]
+        return self._once_each(pick for pick in self.picks if self.serves(pick, hook))
+
+    def subscribers(self) -> dict[object, Observer]:
+        """For each running plugin with `on_event`, a function that passes an event to it."""
+
+        def deliver(pick: Pick, event: object) -> None:
+            self.call(pick, "on_event", event=event)
+
+        return {self._instances[pick]: partial(deliver, pick) for pick in self.serving("on_event")}
 
     def call(self, pick: Pick, hook: str, at: float | None = None, /, **arguments: Any) -> Any:
         """One plugin's checked answer. `at` is the recording's time, for error messages."""
-        plugin = self._plugin(pick)
-        others = [other for other in self._plugins.values() if other is not plugin]
-        with self._locks[id(plugin)], self._blaming(pick, at):
-            results = self._manager.subset_hook_caller(hook, others)(**arguments)
-            check: Callable[..., Any] = CHECKS.get(hook, lambda result, **_: result)
-            return check(results[0] if results else None, **arguments)
+        instance = self._instances[pick]
+        if self._events and hook != "on_event":
+            self._events.wait_for(instance)  # so that a plugin sees events and calls in order
+        with self._locks[pick.kind], self._blaming(pick, at):
+            results = instance.hooks[hook](**arguments)
+            return CHECKS[hook](results[0] if results else None, **arguments)
 
     def ask_all(self, hook: str, at: float | None = None, /, **arguments: Any) -> list[Any]:
         return [self.call(pick, hook, at, **arguments) for pick in self.serving(hook)]
 
     def analyze(self, hook: str, at: float | None = None, /, **batch: Sequence[Any]) -> list[Any]:
-        """One result per input. All are None if the stage is off."""
+        """One result per input, from a stage's one plugin. All are None if the stage is off."""
         (inputs,) = batch.values()
         answers = self.ask_all(hook, at, **dict.fromkeys(batch, tuple(inputs))) if inputs else []
         return answers[0] if answers else [None] * len(inputs)
-
-    def emit(self, event: Event) -> None:
-        with self._emitting:
-            for observer in self._observers:
-                observer(event)
-            for pick in {id(self._plugin(pick)): pick for pick in self.picks}.values():
-                if id(self._plugin(pick)) in self._loaded and "on_event" in self._implementations(
-                    pick
-                ):
-                    self.call(pick, "on_event", event=event)

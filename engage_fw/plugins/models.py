@@ -7,7 +7,8 @@ from pathlib import Path
 
 from attrs import frozen
 
-from engage_fw.errors import EngageError
+from engage_fw.errors import ConfigError, EngageError
+from engage_fw.files import write_files
 
 
 def model_folder() -> Path:
@@ -47,8 +48,6 @@ class ModelFile:
 
         import pooch
 
-        from engage_fw.output.folder import write_files
-
         if not (model_folder() / self.name).exists():
             pooch.get_logger().setLevel("WARNING")
             try:
@@ -63,3 +62,14 @@ class ModelFile:
                 )
             write_files(model_folder(), {self.name: content})
         return self.locate()
+
+
+def locate_weights(chosen: Path | None, shipped: Path) -> Path:
+    """The file of a plugin's `weights` option, or else the one that it ships.
+
+    The option may also be the name of a file in `model_folder()`. Raises `ConfigError`.
+    """
+    for path in (chosen, model_folder() / chosen.name) if chosen else (shipped,):
+        if path.is_file():
+            return path
+    raise ConfigError(f"the weights file {chosen or shipped} does not exist")

@@ -1,16 +1,33 @@
-"""The stages, in the order that data passes through them."""
+"""The stages, in the order that data passes through them, with their hooks' checks."""
 
-from attrs import frozen
+from collections.abc import Mapping
+from operator import index
+
+from attrs import field, frozen
+
+from engage_fw.plugins import validation as check
+from engage_fw.plugins.validation import Check
+from engage_fw.records.faces import Detection, Expression, HeadPose
+from engage_fw.records.frames import Box, Layout
+from engage_fw.records.people import Region
+from engage_fw.records.sound import AudioEvent
+from engage_fw.records.timeline import Band
 
 
 @frozen
 class Stage:
     name: str
-    hooks: tuple[str, ...]
+    help: str
+    hooks: Mapping[str, Check]  # with the check of each one's result
     default: tuple[str, ...] = ()
-    many: bool = False  # takes any number of plugins, each with any of the hooks
+    needs_one_of: tuple[str, ...] = field()  # of the hooks; by default the first
+    many: bool = False  # takes any number of plugins
     follows: str | None = None  # the stage whose results are its input
     infers: tuple[str, ...] = ()  # whatever its plugin declares
+
+    @needs_one_of.default
+    def _first_hook(self) -> tuple[str, ...]:
+        return (next(iter(self.hooks)),)
 
     @property
     def group(self) -> str:
@@ -21,49 +38,172 @@ class Stage:
         return "--plugin" if self.name == "extra" else f"--{self.name.replace('_', '-')}"
 
 
-STAGES = {
-    stage.name: stage
-    for stage in (
-        Stage("frame", ("plan_frames", "keep_frames"), ("uniform",)),
-        Stage("face", ("detect_faces",), ("retinaface",), follows="frame"),
-        Stage(
-            "track",
-            ("track_faces", "find_still_tracks", "find_resumed_tracks"),
-            ("tiles",),
-            follows="face",
-        ),
-        Stage(
-            "privacy",
-            ("exclude_regions", "watch_faces", "exclude_tracks", "match_person"),
-            many=True,
-        ),
-        Stage("landmarks", ("find_landmarks",), ("dlib68",), follows="face"),
-        Stage("head_pose", ("estimate_head_pose",), ("hopenet",), follows="face"),
-        Stage(
-            "attention",
-            ("judge_looking_away",),
-            ("usual-pose",),
-            follows="head_pose",
-            infers=("engagement",),
-        ),
-        Stage("emotion", ("estimate_emotion",), ("jaanet",), follows="face", infers=("emotion",)),
-        Stage("yawn", ("detect_yawns",), ("lip-distance",), follows="face", infers=("engagement",)),
-        Stage("audio", ("detect_audio_events",), ("densenet",)),
-        Stage("tone", ("classify_tone",), ("mlp",), follows="audio", infers=("emotion",)),
-        Stage("fusion", ("fuse",), ("rules",), infers=("engagement",)),
-        Stage("extra", ("summarize", "analyze_frame", "analyze_clip", "draw_bands"), many=True),
-        Stage("report", ("render_report",), ("csv", "html"), many=True),
-    )
-}
+def _each(batch: str, kind: type) -> Check:
+    return check.per_input(batch, check.instance(kind))
+
+
+def _list_for_each(batch: str, kind: type) -> Check:
+    return check.per_input(batch, check.list_of(check.instance(kind)))
+
+
+_ALL = (
+    Stage(
+        "frame",
+        "Picks the frames to analyse",
+        {
+            "plan_frames": check.ascending_times,
+            "keep_frames": check.per_input("frames", check.flag, optional=False),
+        },
+        ("uniform",),
+    ),
+    Stage(
+        "layout",
+        "Finds the tiles and the shared screen",
+        {"find_layout": _each("frames", Layout)},
+        follows="frame",
+    ),
+    Stage(
+        "face",
+        "Finds faces",
+        {"detect_faces": _list_for_each("frames", Detection)},
+        ("retinaface",),
+        follows="frame",
+    ),
+    Stage(
+        "track",
+        "Links faces across frames, and finds still pictures",
+        {
+            "track_faces": check.distinct_tracks,
+            "find_hidden_faces": check.by_track(check.instance(Box)),
+            "find_still_tracks": check.list_of(index),
+            "find_resumed_tracks": check.by_track(index),
+        },
+        ("tiles",),
+        follows="face",
+    ),
+    Stage(
+        "privacy",
+        "Add a privacy plugin",
+        {
+            "exclude_regions": check.list_of(check.instance(Region)),
+            "watch_faces": check.anything,
+            "exclude_tracks": check.list_of(index),
+            "match_person": check.by_track(check.flag),
+        },
+        needs_one_of=("exclude_regions", "exclude_tracks", "match_person"),
+        many=True,
+    ),
+    Stage(
+        "landmarks",
+        "Finds the 68 facial landmarks",
+        {"find_landmarks": check.per_input("faces", check.landmarks)},
+        ("dlib68",),
+        follows="face",
+    ),
+    Stage(
+        "head_pose",
+        "Estimates head pose",
+        {"estimate_head_pose": _each("faces", HeadPose)},
+        ("hopenet",),
+        follows="face",
+    ),
+    Stage(
+        "emotion",
+        "Estimates emotion and action units",
+        {"estimate_emotion": _each("faces", Expression)},
+        ("jaanet",),
+        follows="face",
+        infers=("emotion",),
+    ),
+    Stage(
+        "yawn",
+        "Detects yawns",
+        {"detect_yawns": check.per_input("faces", check.flag)},
+        ("lip-distance",),
+        follows="face",
+        infers=("engagement",),
+    ),
+    Stage(
+        "audio",
+        "Hears speech, applause, laughter and pauses",
+        {"detect_audio_events": _list_for_each("clips", AudioEvent)},
+        ("densenet",),
+    ),
+    Stage(
+        "tone",
+        "Tells calm speech from neutral",
+        {"classify_tone": check.per_input("clips", check.flag)},
+        ("mlp",),
+        follows="audio",
+        infers=("emotion",),
+    ),
+    Stage(
+        "measure",
+        "Add a measure of faces, frames or sound",
+        {
+            "measure_faces": check.per_input("faces", check.measured),
+            "measure_frames": check.per_input("frames", check.measured),
+            "detect_audio_events": _list_for_each("clips", AudioEvent),
+        },
+        needs_one_of=("measure_faces", "measure_frames", "detect_audio_events"),
+        many=True,
+    ),
+    Stage(
+        "roles",
+        "Tells the presenters from the audience",
+        {
+            "find_presenters": check.list_of(index),
+            "analyze_frame": check.anything,
+            "analyze_clip": check.anything,
+        },
+        follows="track",
+    ),
+    Stage(
+        "attention",
+        "Judges looking away",
+        {
+            "judge_looking_away": check.per_input("poses", check.flag),
+            "judge_attention": check.per_input("faces", check.flag),
+        },
+        ("usual-pose",),
+        needs_one_of=("judge_looking_away", "judge_attention"),
+        follows="head_pose",
+        infers=("engagement",),
+    ),
+    Stage(
+        "fusion",
+        "Turns it all into engagement and highlights",
+        {"fuse": check.same_intervals},
+        ("rules",),
+        infers=("engagement",),
+    ),
+    Stage(
+        "extra",
+        "Add an analyzer or observer",
+        {
+            "summarize": check.json_value,
+            "analyze_frame": check.anything,
+            "analyze_clip": check.anything,
+            "draw_bands": check.list_of(check.instance(Band)),
+            "render_report": check.named_files,
+        },
+        needs_one_of=("summarize", "analyze_frame", "analyze_clip", "draw_bands", "on_event"),
+        many=True,
+    ),
+    Stage(
+        "report",
+        "Add a report format",
+        {"render_report": check.named_files},
+        ("csv", "html"),
+        many=True,
+    ),
+)
+STAGES = {stage.name: stage for stage in _ALL}
+CHECKS = {hook: each for stage in _ALL for hook, each in stage.hooks.items()}
+CHECKS["on_event"] = check.anything  # any picked plugin may have it
+SCREENING_STAGES = ("frame", "layout", "face", "track", "privacy")
 PICTURE_STAGES = (
-    "frame",
-    "face",
-    "track",
-    "privacy",
-    "landmarks",
-    "head_pose",
-    "attention",
-    "emotion",
-    "yawn",
+    *SCREENING_STAGES,
+    *("landmarks", "head_pose", "emotion", "yawn", "roles", "attention"),
 )
 SOUND_STAGES = ("audio", "tone")

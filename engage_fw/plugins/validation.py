@@ -1,28 +1,25 @@
 """What each hook must return. A check gives back the result in plain types, or raises."""
 
+import itertools
 import json
 import math
 import operator
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import islice, pairwise
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from pathlib import PureWindowsPath
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from engage_fw.errors import PluginError
-from engage_fw.records.faces import Detection, Expression, HeadPose
+from engage_fw.records.faces import Detection
 from engage_fw.records.frames import Recording
 from engage_fw.records.limits import MOST_FRAMES
-from engage_fw.records.people import Region
-from engage_fw.records.report import Band, Observations, Timeline
-from engage_fw.records.sound import AudioEvent
+from engage_fw.records.measures import Value
+from engage_fw.records.timeline import Observations, Timeline
 
 Check = Callable[..., Any]
 
 
-def _instance(kind: type) -> Check:
+def instance(kind: type) -> Check:
     def check(value: Any, **_: Any) -> Any:
         if not isinstance(value, kind):
             raise PluginError(f"it returned {type(value).__name__} where {kind.__name__} is due")
@@ -31,11 +28,20 @@ def _instance(kind: type) -> Check:
     return check
 
 
-def _flag(value: Any) -> bool:
-    return bool(value) if isinstance(value, np.bool_) else bool(_instance(bool)(value))
+def anything(value: Any, **_: Any) -> None:
+    """For a hook whose result is not used."""
 
 
-def _list_of(check_item: Check) -> Check:
+def _from_numpy(value: Any) -> Any:
+    """Told by its method, because importing NumPy would slow `--help` down."""
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def flag(value: Any) -> bool:
+    return bool(instance(bool)(_from_numpy(value)))
+
+
+def list_of(check_item: Check) -> Check:
     def check(values: Any, **_: Any) -> list[Any]:
         if not isinstance(values, Iterable) or isinstance(values, str | Mapping):
             raise PluginError(f"it returned {type(values).__name__} where a list is due")
@@ -44,8 +50,8 @@ def _list_of(check_item: Check) -> Check:
     return check
 
 
-def _per_input(batch: str, check_item: Check, optional: bool = True) -> Check:
-    each = _list_of(lambda value: None if value is None and optional else check_item(value))
+def per_input(batch: str, check_item: Check, optional: bool = True) -> Check:
+    each = list_of(lambda value: None if value is None and optional else check_item(value))
 
     def check(values: Any, **arguments: Any) -> list[Any]:
         results, due = each(values), len(arguments[batch])
@@ -56,31 +62,50 @@ def _per_input(batch: str, check_item: Check, optional: bool = True) -> Check:
     return check
 
 
-def _times(values: Any, recording: Recording) -> list[float]:
-    times = [float(value) for value in islice(values, MOST_FRAMES + 1)]
-    if len(times) > MOST_FRAMES:
-        raise PluginError(f"it planned over {MOST_FRAMES:,} frames; lower --frames-per-minute")
-    if not all(a < b for a, b in pairwise([-1e-9, *times, math.inf])):
-        raise PluginError("its times must ascend from 0")
-    return [time for time in times if time < recording.duration_s]
+def ascending_times(values: Any, recording: Recording) -> Iterable[float]:
+    """A list, or where the recording's length is unknown, times that are checked as they come."""
+
+    def checked() -> Iterator[float]:
+        for count, (before, time_s) in enumerate(pairwise(itertools.chain([-1e-9], values))):
+            if count == MOST_FRAMES:
+                raise PluginError(
+                    f"it planned over {MOST_FRAMES:,} frames; lower --frames-per-minute"
+                )
+            if not before < time_s < math.inf:
+                raise PluginError("its times must ascend from 0")
+            if time_s < recording.duration_s:
+                yield float(time_s)
+
+    return list(checked()) if math.isfinite(recording.duration_s) else checked()
 
 
-def _tracks(values: Any, detections: Sequence[Detection], **_: Any) -> list[int]:
-    tracks = _per_input("detections", operator.index, optional=False)(values, detections=detections)
+def measured(value: Any) -> dict[str, Value]:
+    """The known values of one face or frame."""
+    values = {name: _from_numpy(each) for name, each in instance(Mapping)(value).items()}
+    for name, each in values.items():
+        if each is not None and not (isinstance(each, int | float) and math.isfinite(each)):
+            raise PluginError(f"{name} must be True, False, a finite number or None, not {each!r}")
+    return {name: each for name, each in values.items() if each is not None}
+
+
+def distinct_tracks(values: Any, detections: Sequence[Detection], **_: Any) -> list[int]:
+    tracks = per_input("detections", operator.index, optional=False)(values, detections=detections)
     if len(set(tracks)) < len(tracks):
         raise PluginError("it put two faces of one frame on the same track")
     return list(tracks)
 
 
-def _by_track(check_item: Check) -> Check:
+def by_track(check_item: Check) -> Check:
     def check(values: Any, **_: Any) -> dict[int, Any]:
-        pairs = _instance(Mapping)(values).items()
+        pairs = instance(Mapping)(values).items()
         return {operator.index(track): check_item(value) for track, value in pairs}
 
     return check
 
 
-def _landmarks(value: Any) -> NDArray[np.float32]:
+def landmarks(value: Any) -> Any:
+    import numpy as np
+
     points = np.array(value, np.float32)
     if points.shape != (68, 2) or not np.isfinite(points).all():
         raise PluginError(
@@ -90,8 +115,8 @@ def _landmarks(value: Any) -> NDArray[np.float32]:
     return points
 
 
-def _timeline(value: Any, observations: Observations) -> Timeline:
-    timeline: Timeline = _instance(Timeline)(value)
+def same_intervals(value: Any, observations: Observations) -> Timeline:
+    timeline: Timeline = instance(Timeline)(value)
     returned, given = (
         [(i.start_s, i.end_s) for i in each.intervals] for each in (timeline, observations)
     )
@@ -100,47 +125,23 @@ def _timeline(value: Any, observations: Observations) -> Timeline:
     return timeline
 
 
-def _json(value: Any, **_: Any) -> Any:
+def json_value(value: Any, **_: Any) -> Any:
     def plain(other: Any) -> Any:
-        if isinstance(other, np.ndarray | np.generic):
+        if hasattr(other, "tolist"):
             return other.tolist()
         raise PluginError(f"JSON cannot hold the {type(other).__name__} that it returned")
 
     return json.loads(json.dumps(value, allow_nan=False, default=plain))
 
 
-def _files(value: Any, **_: Any) -> dict[str, bytes]:
+def named_files(value: Any, **_: Any) -> dict[str, bytes]:
     files = {}
-    for name, content in _instance(Mapping)(value).items():
+    for name, content in instance(Mapping)(value).items():
         if PureWindowsPath(name).name != name or name.startswith(".") or not name:
             raise PluginError(f"{name!r} is not a plain file name")
         files[name] = (
             content.encode(errors="replace")
             if isinstance(content, str)
-            else _instance(bytes)(content)
+            else instance(bytes)(content)
         )
     return files
-
-
-CHECKS: dict[str, Check] = {
-    "plan_frames": _times,
-    "keep_frames": _per_input("frames", _flag, optional=False),
-    "detect_faces": _per_input("frames", _list_of(_instance(Detection))),
-    "track_faces": _tracks,
-    "find_still_tracks": _list_of(operator.index),
-    "find_resumed_tracks": _by_track(operator.index),
-    "exclude_regions": _list_of(_instance(Region)),
-    "exclude_tracks": _list_of(operator.index),
-    "match_person": _by_track(_flag),
-    "find_landmarks": _per_input("faces", _landmarks),
-    "estimate_head_pose": _per_input("faces", _instance(HeadPose)),
-    "judge_looking_away": _per_input("poses", _flag),
-    "estimate_emotion": _per_input("faces", _instance(Expression)),
-    "detect_yawns": _per_input("faces", _flag),
-    "detect_audio_events": _per_input("clips", _list_of(_instance(AudioEvent))),
-    "classify_tone": _per_input("clips", _flag),
-    "fuse": _timeline,
-    "summarize": _json,
-    "draw_bands": _list_of(_instance(Band)),
-    "render_report": _files,
-}

@@ -1,6 +1,6 @@
 """Making pixels disappear. The result is always a copy, with no way back to the original."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from attrs import evolve
@@ -8,20 +8,24 @@ from attrs import evolve
 from engage_fw.records.frames import BLANK, Box, Frame
 
 
+def _painted(frame: Frame, areas: Iterable[tuple[Box, bool]], all_blank: bool = False) -> Frame:
+    """Each area, in order, is hidden (True) or restored to how it is in `frame` (False)."""
+    before = np.zeros(frame.pixels.shape[:2], bool) if frame.blanked is None else frame.blanked
+    pixels = np.full_like(frame.pixels, BLANK) if all_blank else frame.pixels.copy()
+    mask = np.ones_like(before) if all_blank else before.copy()
+    for box, hide in areas:
+        pixels[box.slices] = BLANK if hide else frame.pixels[box.slices]
+        mask[box.slices] = hide or before[box.slices]
+    mask.flags.writeable = False
+    return evolve(frame, pixels=pixels, blanked=mask)
+
+
 def blanked(frame: Frame, boxes: Sequence[Box]) -> Frame:
-    if not boxes:
-        return frame
-    pixels = frame.pixels.copy()
-    for box in boxes:
-        pixels[box.slices] = BLANK
-    return evolve(frame, pixels=pixels)
+    return _painted(frame, ((box, True) for box in boxes)) if boxes else frame
 
 
 def blanked_except(frame: Frame, boxes: Sequence[Box]) -> Frame:
-    pixels = np.full_like(frame.pixels, BLANK)
-    for box in boxes:
-        pixels[box.slices] = frame.pixels[box.slices]
-    return evolve(frame, pixels=pixels)
+    return _painted(frame, ((box, False) for box in boxes), all_blank=True)
 
 
 def without_people(frame: Frame, hidden: Sequence[Box], shown: Sequence[Box]) -> Frame:
@@ -31,11 +35,6 @@ def without_people(frame: Frame, hidden: Sequence[Box], shown: Sequence[Box]) ->
     """
     if not hidden:
         return frame
-    pixels = frame.pixels.copy()
-    for box in hidden:
-        pixels[box.grown(sides=0.7, above=0.5, below=0.8).slices] = BLANK
-    for box in shown:
-        pixels[box.slices] = frame.pixels[box.slices]
-    for box in hidden:
-        pixels[box.grown(sides=0.2, above=0.25, below=0.1).slices] = BLANK
-    return evolve(frame, pixels=pixels)
+    shoulders = [(box.grown(sides=0.7, above=0.5, below=0.8), True) for box in hidden]
+    heads = [(box.grown(sides=0.2, above=0.25, below=0.1), True) for box in hidden]
+    return _painted(frame, [*shoulders, *((box, False) for box in shown), *heads])

@@ -9,18 +9,23 @@ from attrs import evolve, frozen
 from engage_fw.errors import MediaError, PrivacyError
 from engage_fw.logs import log
 from engage_fw.media.pictures import read_picture
-from engage_fw.plugins.manager import Bus
+from engage_fw.plugins.manager import PluginManager
 from engage_fw.privacy import blanking
-from engage_fw.privacy.rules import Rules
 from engage_fw.records.faces import Detection, Face
 from engage_fw.records.frames import Box, Frame
 from engage_fw.records.people import Person
 from engage_fw.records.report import PrivacySummary
+from engage_fw.records.rules import Rules
 
 REGION_SHARE = 0.2  # of a face in an excluded region, from which the rest of it is dropped too
 OPT_IN_SHARE = 0.75  # of a face that must lie in a region for that to admit it
 
 Tracked = Mapping[int, Detection]  # the faces of one frame, by track
+
+
+@frozen
+class LastSeen(Detection):
+    """Where someone's face was before it went out of sight, though they are still there."""
 
 
 @frozen
@@ -31,9 +36,34 @@ class Admission:
     faces: Tracked
 
 
+def visible_faces(frame: Frame, tracked: Tracked) -> list[Face]:
+    return [
+        Face(frame, found.box, found.score, found.points, track)
+        for track, found in tracked.items()
+        if not isinstance(found, LastSeen)
+    ]
+
+
+def _with_portraits(person: Person, detector: PluginManager) -> Person:
+    portraits = []
+    for number, path in enumerate(person.photos, 1):
+        try:
+            frame = read_picture(path)
+        except MediaError as error:
+            raise PrivacyError(f"{person.label}: {error}") from error
+        found = detector.analyze("detect_faces", frames=[frame])[0] or []
+        if len(found) != 1:
+            raise PrivacyError(
+                f"{person.label}: photo {number} must show one face, "
+                f"and shows {len(found) or 'no'} faces"
+            )
+        portraits += visible_faces(frame, {0: found[0]})
+    return evolve(person, portraits=tuple(portraits))
+
+
 class Gate:
-    def __init__(self, rules: Rules, bus: Bus) -> None:
-        self.rules, self._bus = rules, bus
+    def __init__(self, rules: Rules, plugins: PluginManager) -> None:
+        self.rules, self._plugins = rules, plugins
         self._portraits: dict[Person, Person] = {}
         self._verdicts: dict[Person, list[Mapping[int, bool]]] = {}
         self._banned: set[int] = set()
@@ -46,33 +76,24 @@ class Gate:
     def identifies(self) -> bool:
         """Whether a first pass must see every track before anything is analysed."""
         return any(
-            self._bus.serving(hook) for hook in ("watch_faces", "exclude_tracks", "match_person")
+            self._plugins.serving(hook)
+            for hook in ("watch_faces", "exclude_tracks", "match_person")
         )
 
     def enrol(self) -> None:
         """Find the one face of each photo, before the recording is decoded."""
-        for person in self.rules.people if self.identifies else ():
-            portraits = []
-            for number, path in enumerate(person.photos, 1):
-                try:
-                    frame = read_picture(path)
-                except MediaError as error:
-                    raise PrivacyError(f"{person.label}: {error}") from error
-                found = self._bus.analyze("detect_faces", frames=[frame])[0] or []
-                if len(found) != 1:
-                    count = len(found) or "no"
-                    raise PrivacyError(
-                        f"{person.label}: photo {number} must show one face, "
-                        f"and shows {count} faces"
-                    )
-                portraits.append(Face(frame, found[0].box, found[0].score, found[0].points))
-            self._portraits[person] = evolve(person, portraits=tuple(portraits))
+        people = self.rules.people if self.identifies else []
+        self._portraits = {person: person for person in people}
+        if any(person.photos for person in people):
+            # The run's own detector may keep state, and a photo is no frame of the recording.
+            with self._plugins.separate("face") as detector:
+                self._portraits = {person: _with_portraits(person, detector) for person in people}
 
     def _regions(self, frame: Frame, people: Iterable[Person]) -> list[Box]:
         return [p.region.box_in(frame) for p in people if p.region and p.applies_at(frame.time_s)]
 
     def _excluded_regions(self, frame: Frame) -> list[Box]:
-        named = self._bus.ask_all("exclude_regions", frame.time_s, time_s=frame.time_s)
+        named = self._plugins.ask_all("exclude_regions", frame.time_s, time_s=frame.time_s)
         from_plugins = [region.box_in(frame) for regions in named for region in regions]
         return self._regions(frame, self.rules.opted_out) + from_plugins
 
@@ -86,18 +107,22 @@ class Gate:
     def watch(self, frame: Frame, tracked: Tracked) -> None:
         self._times.append(frame.time_s)
         self._seen.append(tracked)
-        faces = tuple(Face(frame, d.box, d.score, d.points, track) for track, d in tracked.items())
-        self._bus.ask_all("watch_faces", frame.time_s, frame=frame, faces=faces)
+        faces = tuple(visible_faces(frame, tracked))
+        self._plugins.ask_all("watch_faces", frame.time_s, frame=frame, faces=faces)
 
     def decide(self, continuous: bool) -> None:
         """Close the first pass. `continuous` frames are moments of one recording."""
-        self._banned = {track for tracks in self._bus.ask_all("exclude_tracks") for track in tracks}
+        self._banned = {
+            track for tracks in self._plugins.ask_all("exclude_tracks") for track in tracks
+        }
         for person, enrolled in self._portraits.items():
             matchers = [
-                p for p in self._bus.serving("match_person") if person.methods & set(p.kind.matches)
+                p
+                for p in self._plugins.serving("match_person")
+                if person.methods & set(p.kind.matches)
             ]
             self._verdicts[person] = [
-                self._bus.call(p, "match_person", person=enrolled) for p in matchers
+                self._plugins.call(p, "match_person", person=enrolled) for p in matchers
             ]
         self._portraits.clear()
         self._present = self._with_misses_filled() if continuous else [{} for _ in self._seen]
@@ -184,6 +209,8 @@ class Gate:
 
         After identification that takes a track on both sides, as tiles may have moved meanwhile.
         """
+        if not self.rules.excludes_anyone:
+            return frame, list(faces)
         hidden: list[Box] = []
         if self.identifies:
             index = bisect_left(self._times, frame.time_s)

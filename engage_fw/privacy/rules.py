@@ -4,14 +4,14 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from engage_fw.config.settings import Settings
 from engage_fw.config.structuring import read_settings
 from engage_fw.errors import ConfigError
 from engage_fw.privacy.consent import parse_name, parse_region, read_consent
-from engage_fw.privacy.profiles import PROFILES, Profile, strictest
 from engage_fw.records.people import Person
+from engage_fw.records.rules import Rules, strictest
 
 SYSTEM_POLICY = Path(
     r"C:\ProgramData\engage\policy.toml" if os.name == "nt" else "/etc/engage/policy.toml"
@@ -23,21 +23,6 @@ class Policy:
     privacy_profile: tuple[str, ...] = ()
     opt_out: tuple[Path, ...] = ()
     opt_in: tuple[Path, ...] = ()
-
-
-@frozen
-class Rules:
-    profile: Profile = PROFILES["standard"]
-    opted_out: tuple[Person, ...] = ()
-    opt_in_lists: tuple[tuple[Person, ...], ...] = ()  # a face must be on every one
-
-    @property
-    def people(self) -> list[Person]:
-        return [*self.opted_out, *(person for people in self.opt_in_lists for person in people)]
-
-    @property
-    def methods(self) -> set[str]:
-        return {method for person in self.people for method in person.methods}
 
 
 def policies() -> list[Policy]:
@@ -76,4 +61,8 @@ def load_rules(settings: Settings, extra_policies: Sequence[Policy] = ()) -> Rul
         person for source in sources for path in source.opt_out for person in read_consent(path)
     ]
     opt_in_lists = tuple(read_consent(path) for source in sources for path in source.opt_in)
-    return Rules(profile, (*listed, *_flagged(settings)), opt_in_lists)
+    plugins = tuple(name for name in settings.chosen("privacy") if name != "none")
+    rules = Rules(profile, (*listed, *_flagged(settings)), opt_in_lists, plugins)
+    consent_files = (path for source in sources for path in (*source.opt_out, *source.opt_in))
+    photos = (photo for person in rules.people for photo in person.photos)
+    return evolve(rules, files=(*consent_files, *photos))

@@ -1,6 +1,7 @@
 """What observers hear of a run."""
 
 from collections.abc import Callable
+from typing import Any
 
 from attrs import frozen
 
@@ -12,6 +13,8 @@ from engage_fw.records.sound import AudioEvent
 
 @frozen
 class RunStarted:
+    """The first event of a run."""
+
     recording: Recording
 
 
@@ -25,20 +28,29 @@ class Progress:
 
 @frozen
 class FrameAnalyzed:
-    """`counted` and `looking_away` are not settled yet: both depend on the whole track."""
+    """A sampled frame is done. Under the `strict` profile its record has no faces or measures.
+
+    `counted`, `role` and `looking_away` are not settled yet, since they depend on the whole track.
+    """
 
     frame: FrameRecord
 
 
 @frozen
 class AudioEventFound:
+    """A sound event has ended."""
+
     event: AudioEvent
 
 
 @frozen
 class RunFinished:
+    """The last event of a run. The report's files are written by then."""
+
     report: Report
 
 
 Event = RunStarted | Progress | FrameAnalyzed | AudioEventFound | RunFinished
-Observer = Callable[[Event], object]
+"""The events of the core. Plugins may publish objects of any other class too."""
+
+Observer = Callable[[Any], object]

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from attrs import field, frozen, validators
 
 from engage_fw.records.fields import number
-from engage_fw.records.frames import Box, Frame
+from engage_fw.records.frames import Box, Frame, Layout
+from engage_fw.records.measures import Values
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
 EMOTIONS = ("neutral", "happiness", "sadness", "surprise", "fear", "disgust", "anger")
+ACTION_UNITS = tuple(f"AU{unit:02}" for unit in (1, 2, 4, 5, 6, 9, 12, 15, 17, 20, 25, 26))
+BURST_REACH_S = 2.0
 
 
 def _five_points(points: Any) -> tuple[tuple[float, float], ...] | None:
@@ -57,19 +60,34 @@ def _action_units(units: Mapping[str, float]) -> Mapping[str, float]:
     return {name: float(value) for name, value in units.items()}
 
 
+def _probabilities(chances: Mapping[str, float]) -> Mapping[str, float]:
+    for name, value in chances.items():
+        if name not in EMOTIONS or not 0 <= value <= 1:
+            raise ValueError(f"probabilities go like {{'fear': 0..1}}, not {{{name!r}: {value}}}")
+    return {name: float(value) for name, value in chances.items()}
+
+
 @frozen
 class Expression:
-    """One of `EMOTIONS`, and action units such as `{"AU12": 0.9}`, active from 0.5."""
+    """What a face shows.
+
+    Attributes:
+        emotion: One of `EMOTIONS`.
+        action_units: Such as `{"AU12": 0.9}`. A unit is active from 0.5.
+        probabilities: The chance of each emotion, if the plugin has one.
+    """
 
     emotion: str | None = field(validator=validators.optional(validators.in_(EMOTIONS)))
     action_units: Mapping[str, float] = field(factory=dict, converter=_action_units)
+    probabilities: Mapping[str, float] = field(factory=dict, converter=_probabilities)
 
 
 @frozen(eq=False)
 class Face:
-    """A detection in its frame, with what earlier stages found.
+    """A detection in its frame, with what earlier plugins found.
 
-    `landmarks` is read-only, 68 x (x, y) in pixels of the frame, in iBUG 300-W order.
+    `landmarks` is read-only, 68 x (x, y) in pixels of the frame, in iBUG 300-W order. `measures`
+    holds the known values of the face and of its frame, by name.
     """
 
     frame: Frame
@@ -80,14 +98,39 @@ class Face:
     landmarks: NDArray[np.float32] | None = field(default=None, repr=False)
     pose: HeadPose | None = None
     expression: Expression | None = None
+    yawning: bool | None = None
+    measures: Values = field(factory=dict)
+    _nearby: Callable[[Face, float], Face | None] | None = field(default=None, repr=False)
+
+    def burst(self, offsets_s: Iterable[float]) -> Iterator[Face | None]:
+        """The same face in the frames that many seconds later, or earlier if negative.
+
+        This is for a plugin that needs motion. Offsets reach two seconds at most. Each frame is
+        decoded when it is asked for, which is slow, so ask only about the faces that need it. For
+        a long burst of several faces, `zip` their bursts, so that each frame is decoded once.
+
+        No other plugin sees these frames, so the faces have only a box, points and a track. None
+        stands for a moment in which the face cannot be seen, as in separate pictures.
+        """
+        for offset_s in offsets_s:
+            if abs(offset_s) > BURST_REACH_S:
+                raise ValueError(f"a burst reaches {BURST_REACH_S:g} s at most, not {offset_s:g}")
+            yield self._nearby(self, offset_s) if self._nearby else None
 
 
 @frozen
 class FaceRecord:
     """What is kept of a face once its pixels are dropped. None means unknown.
 
-    `counted` is False for a still picture. Landmarks and action units are kept only for
-    `--per-face`, or for a fusion, report or extra plugin that `needs` or `uses` their stage.
+    Landmarks, action units and emotion probabilities are kept only for `--per-face`, or for a
+    plugin that reads records and names their stage in `needs` or `uses`.
+
+    Attributes:
+        counted: False for a still picture and for a presenter.
+        role: `audience` or `presenter`.
+        hidden: True for someone who is there with their face out of sight. `box` is then the last
+            one in which it was seen.
+        measures: The known values of the face's measures, by name.
     """
 
     track: int
@@ -100,15 +143,23 @@ class FaceRecord:
     emotion: str | None = None
     action_units: Mapping[str, float] | None = None
     landmarks: NDArray[np.float32] | None = field(default=None, repr=False, eq=False)
+    emotion_probabilities: Mapping[str, float] | None = None
+    role: str = "audience"
+    hidden: bool = False
+    measures: Values = field(factory=dict, hash=False)
 
 
 @frozen
 class FrameRecord:
-    """What is kept of a sampled frame."""
+    """What is kept of a sampled frame. `measures` holds the known values of the whole frame."""
 
     time_s: float
     faces: tuple[FaceRecord, ...]
+    measures: Values = field(factory=dict, hash=False)
+    layout: Layout | None = field(default=None, repr=False)
+    cameras_off: int | None = None
 
     @property
     def counted(self) -> list[FaceRecord]:
+        """The faces of the live audience."""
         return [face for face in self.faces if face.counted]

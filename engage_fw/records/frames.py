@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
-from attrs import field, frozen
+from attrs import field, frozen, validators
 
-from engage_fw.records.fields import number
+from engage_fw.records.fields import all_of, as_tuple, number
 
 if TYPE_CHECKING:
     import numpy as np
@@ -18,39 +18,15 @@ BLANK = 64  # the grey of every pixel that privacy hides
 
 @frozen
 class Recording:
-    """What is known of the file. Plugins get no path: only the decoder opens it."""
+    """What is known of the recording. Plugins get no path, because only the decoder opens it.
+
+    `duration_s` is infinite for a source whose length is not known in advance.
+    """
 
     name: str
     duration_s: float
     has_video: bool
     has_audio: bool
-
-
-@frozen(eq=False)
-class Frame:
-    """A picture as displayed. `pixels` is read-only, height x width x 3, RGB, uint8.
-
-    `captured_s` is when the picture appeared. Where the video stalls, frames share it.
-    """
-
-    time_s: float
-    pixels: NDArray[np.uint8] = field(repr=False)
-    captured_s: float = field()
-
-    @captured_s.default
-    def _when_sampled(self) -> float:
-        return self.time_s
-
-    def __attrs_post_init__(self) -> None:
-        self.pixels.flags.writeable = False
-
-    @property
-    def width(self) -> int:
-        return int(self.pixels.shape[1])
-
-    @property
-    def height(self) -> int:
-        return int(self.pixels.shape[0])
 
 
 @frozen
@@ -95,3 +71,60 @@ class Box:
         width = min(self.x + self.w, other.x + other.w) - max(self.x, other.x)
         height = min(self.y + self.h, other.y + other.h) - max(self.y, other.y)
         return max(0.0, width) * max(0.0, height)
+
+
+@frozen
+class Tile:
+    """One participant's rectangle on the screen, and where in it their name is shown."""
+
+    box: Box = field(validator=validators.instance_of(Box))
+    camera_on: bool = field(default=True, converter=bool)
+    caption: Box | None = None
+
+
+@frozen
+class Layout:
+    """What the screen of a call holds: the participants' tiles, and perhaps a shared screen."""
+
+    tiles: tuple[Tile, ...] = field(converter=as_tuple, validator=all_of(Tile), default=())
+    screen: Box | None = None
+
+    def tile_of(self, box: Box) -> Tile | None:
+        """The smallest tile that holds the centre of a box, so that an inset wins."""
+        centre = Box(*box.centre, 1, 1)
+        holding = (tile for tile in self.tiles if centre.share_in(tile.box))
+        return min(holding, key=lambda tile: tile.box.w * tile.box.h, default=None)
+
+
+@frozen(eq=False)
+class Frame:
+    """A picture as displayed. `pixels` is read-only, height x width x 3, RGB, uint8.
+
+    Attributes:
+        time_s: When the frame was sampled.
+        captured_s: When the picture appeared. Where the video stalls, several frames share it.
+        layout: The tiles and the shared screen, or None if the layout stage found none.
+        blanked: A height x width mask of the pixels that privacy has hidden, or None if it hid
+            none.
+    """
+
+    time_s: float
+    pixels: NDArray[np.uint8] = field(repr=False)
+    captured_s: float = field()
+    layout: Layout | None = field(default=None, repr=False)
+    blanked: NDArray[np.bool_] | None = field(default=None, repr=False)
+
+    @captured_s.default
+    def _when_sampled(self) -> float:
+        return self.time_s
+
+    def __attrs_post_init__(self) -> None:
+        self.pixels.flags.writeable = False
+
+    @property
+    def width(self) -> int:
+        return int(self.pixels.shape[1])
+
+    @property
+    def height(self) -> int:
+        return int(self.pixels.shape[0])

@@ -1,91 +1,26 @@
-"""The report, and what it is fused from. None always means "not observed"."""
+"""The report. None always means "not observed"."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
-from attrs import field, frozen, validators
+import attrs
+from attrs import evolve, field, frozen
 
+from engage_fw.errors import ConfigError
 from engage_fw.records.faces import FrameRecord
-from engage_fw.records.fields import number
-from engage_fw.records.frames import Recording
-from engage_fw.records.sound import AudioEvent, Tone
+from engage_fw.records.measures import Measure
+from engage_fw.records.rows import PROBABILITY_COLUMNS, frame_rows, timeline_rows
+from engage_fw.records.sound import AudioEvent
 from engage_fw.records.spans import Span
+from engage_fw.records.timeline import Band, Interval, Moment
+
+if TYPE_CHECKING:
+    import pandas
 
 SCHEMA_VERSION = 1
-
-
-@frozen
-class Interval(Span):
-    """One step of the timeline. Counts of faces are means per sampled frame."""
-
-    frames: int = 0
-    participants: float | None = number(0, default=None)
-    engagement: float | None = number(0, 1, default=None)
-    engagement_low: float | None = number(0, 1, default=None)
-    engagement_high: float | None = number(0, 1, default=None)
-    looking_away: float | None = number(0, default=None)
-    yawning: float | None = number(0, default=None)
-    emotions: Mapping[str, float] | None = None
-    applause_count: int | None = None
-    speech_s: float | None = number(0, default=None)
-    pause_s: float | None = number(0, default=None)
-    calm_share: float | None = number(0, 1, default=None)
-    chat_messages: int | None = None
-
-
-@frozen
-class Moment(Span):
-    """A highlight or a low, with its reason in figures. The core adds `quote` from a transcript."""
-
-    reason: str = field(validator=validators.instance_of(str))
-    quote: str | None = None
-
-
-def _all(kind: type) -> Any:
-    return validators.deep_iterable(validators.instance_of(kind))
-
-
-def _as_tuple(items: Iterable[Any]) -> tuple[Any, ...]:
-    return tuple(items)
-
-
-@frozen
-class Labelled(Span):
-    label: str = field(validator=validators.instance_of(str))
-
-
-@frozen
-class Band:
-    """A plugin's own row on the page's timeline: stretches, coloured by their labels."""
-
-    title: str = field(validator=validators.instance_of(str))
-    spans: tuple[Labelled, ...] = field(converter=_as_tuple, validator=_all(Labelled))
-
-
-@frozen
-class Timeline:
-    """What fusion returns: the intervals it was given, completed, and the moments best first."""
-
-    intervals: tuple[Interval, ...] = field(converter=_as_tuple, validator=_all(Interval))
-    highlights: tuple[Moment, ...] = field(converter=_as_tuple, validator=_all(Moment), default=())
-    lowlights: tuple[Moment, ...] = field(converter=_as_tuple, validator=_all(Moment), default=())
-
-
-@frozen
-class Observations:
-    """All that was seen and heard of the people who may be analysed, in order of time.
-
-    `intervals` already hold the plain counts: everything but engagement.
-    """
-
-    recording: Recording
-    frames: tuple[FrameRecord, ...] = ()
-    audio_events: tuple[AudioEvent, ...] = ()
-    tones: tuple[Tone, ...] = ()
-    intervals: tuple[Interval, ...] = ()
 
 
 @frozen
@@ -113,14 +48,20 @@ class Gap(Span):
 
 @frozen(kw_only=True)
 class Report:
-    """The content of `report.json`; docs/report.md describes each field."""
+    """The content of `report.json`, whose fields the manual's page on the report describes.
+
+    With `per_face=True`, `frames` also holds the record of every sampled frame. That is not part
+    of `report.json`.
+    """
 
     schema_version: int = SCHEMA_VERSION
     recording: str
     duration_s: float
+    fingerprint: str | None = None
     warnings: tuple[str, ...] = ()
     privacy: PrivacySummary = PrivacySummary()
     plugins: Mapping[str, PluginInfo] = field(factory=dict)
+    measures: tuple[Measure, ...] = ()
     intervals: tuple[Interval, ...] = ()
     audio_events: tuple[AudioEvent, ...] = ()
     highlights: tuple[Moment, ...] = ()
@@ -130,6 +71,7 @@ class Report:
     bands: tuple[Band, ...] = ()
     timings: Mapping[str, float] = field(factory=dict, eq=False)
     files: tuple[str, ...] = field(default=(), eq=False)
+    frames: tuple[FrameRecord, ...] | None = field(default=None, eq=False, repr=False)
 
     @property
     def engagement(self) -> float | None:
@@ -154,11 +96,42 @@ class Report:
 
     @property
     def applause_count(self) -> int | None:
+        """The rounds of applause in the whole recording."""
         counts = [i.applause_count for i in self.intervals if i.applause_count is not None]
         return sum(counts) if counts else None
 
     def to_dict(self) -> dict[str, Any]:
-        """As in `report.json`."""
-        from engage_fw.records.report_file import to_json
+        """The report as `report.json` holds it."""
+        content: dict[str, Any] = _plain(evolve(self, frames=None))
+        del content["frames"]
+        for interval in content["intervals"]:
+            interval |= interval.pop("measures")
+        return content
 
-        return dict(json.loads(to_json(self)))
+    def timeline_dataframe(self) -> pandas.DataFrame:
+        """The columns of `timeline.csv`, unrounded. This needs the `pandas` extra."""
+        return timeline_rows(self.intervals).to_dataframe()
+
+    def faces_dataframe(self) -> pandas.DataFrame:
+        """The columns of `faces.csv`, and the probability of each emotion as `p_happiness` etc.
+
+        This needs the `pandas` extra, and a report that was made with `per_face=True`.
+        """
+        if self.frames is None:
+            raise ConfigError("this report has no faces; analyse the recording with per_face=True")
+        table = frame_rows(self.frames, self.measures)
+        return evolve(table, columns=[*table.columns, *PROBABILITY_COLUMNS]).to_dataframe()
+
+
+def _plain(value: Any) -> Any:
+    """As JSON's types, with numbers rounded except in what plugins gave as JSON already."""
+    if attrs.has(type(value)):
+        return {
+            name: json.loads(json.dumps(each)) if name in ("extras", "options") else _plain(each)
+            for name, each in attrs.asdict(value, recurse=False).items()
+        }
+    if isinstance(value, Mapping):
+        return {key: _plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return round(value, 4) if isinstance(value, float) else value

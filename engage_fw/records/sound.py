@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from attrs import field, frozen, validators
 
 from engage_fw.records.fields import number
+from engage_fw.records.measures import MEASURE_NAME
 from engage_fw.records.spans import Span
 
 if TYPE_CHECKING:
@@ -44,9 +45,12 @@ class Clip(Span):
 
 @frozen
 class AudioEvent(Span):
-    """Something heard, labelled with one of `AUDIO_LABELS`. The core measures `rms_dbfs`."""
+    """Something heard. The core measures `rms_dbfs`.
 
-    label: str = field(validator=validators.in_(AUDIO_LABELS))
+    `label` is one of `AUDIO_LABELS`, or a plugin's own, which then becomes a `Measure`.
+    """
+
+    label: str = field(validator=validators.matches_re(MEASURE_NAME))
     rms_dbfs: float | None = number(default=None)
 
 

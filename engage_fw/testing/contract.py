@@ -1,24 +1,33 @@
 """The tests that every plugin must pass."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from typing import Any, ClassVar
 
+import attrs
 import numpy as np
-from attrs import evolve
 
 from engage_fw.config.settings import load_settings
-from engage_fw.pipeline.video import FACE_HOOKS
-from engage_fw.plugins.manager import Bus
+from engage_fw.pipeline.video import describe
+from engage_fw.plugins.manager import PluginManager
+from engage_fw.plugins.measures import values_of
 from engage_fw.plugins.selection import select
 from engage_fw.plugins.stages import STAGES
-from engage_fw.privacy.rules import Rules
-from engage_fw.testing.conventions import CONVENTIONS, SAMPLES, Ask
+from engage_fw.records.faces import Face
+from engage_fw.records.rules import Rules
+from engage_fw.testing.calls import BATCHES, Ask, Call, recording_for
+from engage_fw.testing.conventions import CONVENTIONS
+
+FINDS_PEOPLE = (
+    *("find_hidden_faces", "find_still_tracks", "find_resumed_tracks"),
+    *("match_person", "find_presenters"),
+)
 
 
 class Contract:
     """Subclass this in a test file, with the `stage` and `name` of an installed plugin.
 
-    The plugin is called through the real bus, which checks the types and ranges of all results.
+    The plugin is called as in a real run, which checks the types and ranges of all results.
 
     ```python
     class TestMine(Contract):
@@ -29,69 +38,94 @@ class Contract:
     stage: ClassVar[str]
     name: ClassVar[str]
     options: ClassVar[dict[str, Any]] = {}
+    settings: ClassVar[dict[str, Any]] = {}
+    """Other settings, such as `{"measure": "other"}` for a measure that the plugin needs."""
 
-    def start(self) -> Ask:
-        """A way to call the hooks of a fresh instance, with the stages that it needs before it."""
+    @contextmanager
+    def _plugins(self) -> Iterator[PluginManager]:
+        """The plugin, last, after the face stages and measures that it needs."""
         key = "plugin" if self.stage == "extra" else self.stage
-        settings = load_settings(
-            False, {key: self.name, "plugins": {self.name: self.options}, "per_face": True}
-        )
+        settings = load_settings(False, {**self.settings, "per_face": True})
+        chosen = (*settings.chosen(self.stage), self.name)
+        overrides = {
+            key: chosen if STAGES[self.stage].many else self.name,
+            "plugins": {f"{self.stage}.{self.name}": self.options},
+        }
+        settings = load_settings(settings, overrides)
         picks = select(settings, Rules())
-        own = next(pick for pick in picks if (pick.stage, pick.name) == (self.stage, self.name))
-        bus = Bus([pick for pick in picks if pick is own or pick.stage in own.kind.needs], settings)
-        bus.load()
+        needed = [pick for pick in picks if (pick.stage, pick.name) == (self.stage, self.name)]
+        for pick in reversed(picks):
+            if pick not in needed and any(pick.outputs & set(each.kind.needs) for each in needed):
+                needed.insert(0, pick)
+        with closing(PluginManager(needed, settings)) as plugins:
+            yield plugins
+
+    @contextmanager
+    def _recording(self, plugins: PluginManager) -> Iterator[Ask]:
+        """A way to call the plugin's hooks. It gives None for a hook that the plugin lacks."""
+        *earlier, own = plugins.picks
 
         def ask(hook: str, /, **arguments: Any) -> Any:
-            for earlier, attribute in FACE_HOOKS.items() if "faces" in arguments else ():
-                if earlier not in STAGES[self.stage].hooks:
-                    results = zip(
-                        arguments["faces"],
-                        bus.analyze(earlier, faces=arguments["faces"]),
-                        strict=True,
-                    )
-                    arguments["faces"] = [
-                        evolve(face, **{attribute: result}) for face, result in results
-                    ]
-            return bus.call(own, hook, **arguments) if own in bus.serving(hook) else None
+            if not plugins.serves(own, hook):
+                return None
+            if faces := [face for face in arguments.get("faces", ()) if isinstance(face, Face)]:
+                frames = list(dict.fromkeys(face.frame for face in faces))
+                arguments["faces"] = describe(plugins, earlier, frames, faces)[1]
+            result = plugins.call(own, hook, **arguments)
+            if per := {"measure_faces": "face", "measure_frames": "frame"}.get(hook):
+                return values_of(own, per, result)
+            return result
 
-        return ask
+        with plugins.running(plugins.picks):
+            yield ask
 
-    def _for_each_batch(
-        self, check: Callable[[Callable[[Sequence[Any]], Any], Sequence[Any]], None]
-    ) -> None:
-        ask = self.start()
-        hook = STAGES[self.stage].hooks[0]
-        if hook in SAMPLES:
-            parameter, make = SAMPLES[hook]
-            check(lambda batch: ask(hook, **{parameter: tuple(batch)}), make())
+    def _results(self, plugins: PluginManager, calls: Sequence[Call]) -> list[Any]:
+        with self._recording(plugins) as ask:
+            return [ask(hook, **arguments) for hook, arguments in calls]
 
     def test_it_takes_an_empty_batch(self) -> None:
-        def check(analyze: Callable[[Sequence[Any]], Any], _: Sequence[Any]) -> None:
-            assert analyze([]) == []
-
-        self._for_each_batch(check)
+        """It runs on a recording with nothing in it, and finds nobody there."""
+        calls = recording_for(self.stage, empty=True)
+        with self._plugins() as plugins:
+            for (hook, _), result in zip(calls, self._results(plugins, calls), strict=True):
+                assert not (hook in FINDS_PEOPLE and result), f"{hook} found {result} in nothing"
 
     def test_results_do_not_depend_on_the_batch(self) -> None:
-        def check(analyze: Callable[[Sequence[Any]], Any], inputs: Sequence[Any]) -> None:
-            together, alone = analyze(inputs), [analyze([each])[0] for each in inputs]
-            assert _alike(together, alone), f"together {together}, but one by one {alone}"
-
-        self._for_each_batch(check)
+        """Results depend neither on how inputs are batched nor on an earlier recording."""
+        calls = recording_for(self.stage)
+        with self._plugins() as plugins:
+            first, second = self._results(plugins, calls), self._results(plugins, calls)
+            assert _alike(first, second), f"first {first}, but for the next recording {second}"
+            for (hook, arguments), together in zip(calls, first, strict=True):
+                if hook in BATCHES and together is not None:
+                    ((name, inputs),) = arguments.items()
+                    singles = [(hook, {name: (each,)}) for each in inputs]
+                    alone = [results[0] for results in self._results(plugins, singles)]
+                    assert _alike(together, alone), f"together {together}, but one by one {alone}"
 
     def test_inputs_are_left_unchanged(self) -> None:
-        def check(analyze: Callable[[Sequence[Any]], Any], inputs: Sequence[Any]) -> None:
-            arrays = [
-                each.samples if hasattr(each, "samples") else getattr(each, "frame", each).pixels
-                for each in inputs
-            ]
-            before = [array.copy() for array in arrays]
-            analyze(inputs)
-            assert all(map(np.array_equal, arrays, before)), "it wrote into its input"
-
-        self._for_each_batch(check)
+        """It writes into none of its inputs."""
+        calls = recording_for(self.stage)
+        before = _contents(calls)
+        with self._plugins() as plugins:
+            self._results(plugins, calls)
+        assert _contents(calls) == before, "it wrote into its input"
 
     def test_it_keeps_the_conventions_of_its_stage(self) -> None:
-        CONVENTIONS[self.stage](self.start())
+        """Units, signs and orders are those that the hooks state."""
+        with self._plugins() as plugins, self._recording(plugins) as ask:
+            CONVENTIONS[self.stage](ask)
+
+
+def _contents(value: Any) -> Any:
+    """A copy of everything in a value, as plain lists that compare by content."""
+    if attrs.has(type(value)):
+        return _contents(attrs.asdict(value, recurse=False))
+    if isinstance(value, Mapping):
+        return _contents(list(value.items()))
+    if isinstance(value, list | tuple):
+        return list(map(_contents, value))
+    return value.tobytes() if isinstance(value, np.ndarray) else value
 
 
 def _alike(first: Any, second: Any) -> bool:

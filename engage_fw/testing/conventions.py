@@ -1,15 +1,22 @@
 """What each stage must get right on the samples: units, signs, order and what "unknown" means."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
-from engage_fw.records.faces import Detection, Face, HeadPose
-from engage_fw.records.frames import Box, Frame, Recording
-from engage_fw.records.people import Person
-from engage_fw.records.report import Interval, Observations, Report
-from engage_fw.records.sound import Clip
+from engage_fw.records.faces import Detection
+from engage_fw.records.frames import Box, Recording
+from engage_fw.records.report import Report
+from engage_fw.records.sound import SAMPLE_RATE, Clip
+from engage_fw.records.timeline import Interval
+from engage_fw.testing.calls import (
+    Ask,
+    attention_records,
+    blank_frame,
+    nothing_observed,
+    recording_for,
+    sample_person,
+)
 from engage_fw.testing.samples import (
     sample_clip,
     sample_faces,
@@ -18,42 +25,8 @@ from engage_fw.testing.samples import (
     sample_report,
 )
 
-Ask = Callable[..., Any]
 TURN = 30
-NOISE_DEGREES = 2
-
-
-def _blank_frame(side: int = 64) -> Frame:
-    return Frame(0, np.full((side, side, 3), 128, np.uint8))
-
-
-def _frames() -> list[Frame]:
-    return [sample_frame(), _blank_frame(), _blank_frame(2), sample_frame(5, roll=10)]
-
-
-def _faces() -> list[Face]:
-    """With the awkward ones: no five points, past the frame's corner, and a few pixels small."""
-    first, second = sample_faces()
-    awkward = second.box, Box(-40, -40, 90, 110), Box(300, 300, 3, 3)
-    return [first, second, *(Face(first.frame, box, track=3 + n) for n, box in enumerate(awkward))]
-
-
-def _clips() -> list[Clip]:
-    return [
-        sample_clip(),
-        Clip(0, 3, np.zeros(48_000, np.float32)),
-        sample_clip().part(105, 105.02),
-    ]
-
-
-SAMPLES: dict[str, tuple[str, Callable[[], Sequence[Any]]]] = {
-    "detect_faces": ("frames", _frames),
-    **dict.fromkeys(
-        ("find_landmarks", "estimate_head_pose", "estimate_emotion", "detect_yawns"),
-        ("faces", _faces),
-    ),
-    **dict.fromkeys(("detect_audio_events", "classify_tone"), ("clips", _clips)),
-}
+LEAST_TURN = 5  # the degrees, of twice TURN, that a plugin must see: the heads are only painted on
 
 
 def frame(ask: Ask) -> None:
@@ -65,8 +38,22 @@ def frame(ask: Ask) -> None:
     ask("keep_frames", frames=[sample_frame(time_s) for time_s in range(3)])
 
 
+def layout(ask: Ask) -> None:
+    frame = sample_frame()
+    (found,) = ask("find_layout", frames=[frame])
+    whole = Box(0, 0, frame.width, frame.height)
+    for tile in found.tiles if found else ():
+        assert tile.box.share_in(whole) > 0.9, "a tile is in pixels of the frame"
+        assert not tile.caption or tile.caption.share_in(whole) > 0.9, "so is a caption"
+    for each in sample_faces():
+        tile = found and found.tile_of(each.box)
+        assert not tile or tile.camera_on, "a tile with a live picture has its camera on"
+    (blank,) = ask("find_layout", frames=[blank_frame(360)])
+    assert not (blank and any(tile.camera_on for tile in blank.tiles)), "a live tile on plain grey"
+
+
 def face(ask: Ask) -> None:
-    found, on_blank = ask("detect_faces", frames=[sample_frame(), _blank_frame()])
+    found, on_blank = ask("detect_faces", frames=[sample_frame(), blank_frame()])
     assert not on_blank, "it found a face on a grey picture"
     for true in sample_faces():
         matches = [each for each in found or () if each.box.iou(true.box) > 0.4]
@@ -104,9 +91,7 @@ def privacy(ask: Ask) -> None:
     ask("watch_faces", frame=faces[0].frame, faces=faces)
     ask("watch_faces", frame=sample_frame(5), faces=())
     ask("exclude_tracks")
-    verdicts = (
-        ask("match_person", person=Person("a sample", "Guest A", portraits=(faces[0],))) or {}
-    )
+    verdicts = ask("match_person", person=sample_person()) or {}
     assert verdicts.keys() <= {1, 2}, "a verdict on a track that it never saw"
     assert verdicts.get(1) is not False, (
         "it cleared the listed person; leave out what you cannot tell"
@@ -133,16 +118,20 @@ def head_pose(ask: Ask) -> None:
     assert TURN / 2 < mean("roll", TURN / 2) - mean("roll", -TURN / 2) < TURN * 1.5, (
         "roll is in degrees, clockwise"
     )
-    assert mean("yaw", TURN) - mean("yaw", -TURN) > -NOISE_DEGREES, (
+    assert mean("yaw", TURN) - mean("yaw", -TURN) > LEAST_TURN, (
         "yaw is positive towards the picture's left"
     )
-    assert mean("pitch", TURN) - mean("pitch", -TURN) > -NOISE_DEGREES, "pitch is positive upwards"
+    assert mean("pitch", TURN) - mean("pitch", -TURN) > LEAST_TURN, "pitch is positive upwards"
 
 
 def attention(ask: Ask) -> None:
-    assert ask("judge_looking_away", poses=()) == []
-    verdicts = ask("judge_looking_away", poses=[HeadPose(0, 0, 0)] * 9 + [HeadPose(75, 0, 0)])
-    assert verdicts == [False] * 9 + [True], "True means looking away"
+    faces = attention_records()
+    by_face, by_pose = (
+        ask("judge_attention", faces=faces),
+        ask("judge_looking_away", poses=[face.pose for face in faces]),
+    )
+    for verdicts in filter(None, (by_face, by_pose)):
+        assert verdicts == [False] * 9 + [True], "True means looking away"
 
 
 def emotion(ask: Ask) -> None:
@@ -154,23 +143,43 @@ def yawn(ask: Ask) -> None:
 
 
 def audio(ask: Ask) -> None:
-    clip = sample_clip()
-    for event in ask("detect_audio_events", clips=[clip])[0] or ():
-        assert clip.first_sample_s - 1 <= event.start_s <= clip.end_s + 3, (
-            "times count from the recording's start"
-        )
+    clips = sample_clip(), Clip(100, 110, np.zeros(10 * SAMPLE_RATE, np.float32))
+    clapping, silence = (events or () for events in ask("detect_audio_events", clips=clips))
+    assert clapping or silence, "it heard neither the clapping nor the silence"
+    for event in (*clapping, *silence):
+        assert 97 <= event.start_s <= 115, "times count from the recording's start"
+    assert not any(event.label in ("speech", "applause", "laughter") for event in silence), (
+        "it heard people in silence"
+    )
 
 
 def tone(ask: Ask) -> None:
-    ask("classify_tone", clips=[sample_clip().part(104, 107)])
+    time = np.arange(3 * SAMPLE_RATE) / SAMPLE_RATE
+    vowel = sum(np.sin(2 * np.pi * 120 * n * time) / n for n in range(1, 20))
+    syllables = (0.05 * vowel * (1 + np.sin(2 * np.pi * 4 * time))).astype(np.float32)
+    (verdict,) = ask("classify_tone", clips=[Clip(0, 3, syllables)])
+    assert verdict is not None, "no verdict on three seconds of a clear voice"
 
 
-def _nothing_observed() -> Observations:
-    return Observations(Recording("a.mp4", 1, False, False), intervals=(Interval(0, 1),))
+def measure(ask: Ask) -> None:
+    """`Contract` checks the names and types of the values against the declared measures."""
+    faces = sample_faces()
+    of_faces = ask("measure_faces", faces=faces)
+    of_frames = ask("measure_frames", frames=[faces[0].frame])
+    assert of_faces is None or any(of_faces), "no value for either of two clear faces"
+    assert of_frames is None or any(of_frames), "no value for a clear frame"
+    for event in (ask("detect_audio_events", clips=[sample_clip()]) or [()])[0] or ():
+        assert 97 <= event.start_s <= 115, "times count from the recording's start"
+
+
+def roles(ask: Ask) -> None:
+    assert not ask("find_presenters", observations=nothing_observed()), "a presenter of nothing"
+    presenters = set(ask("find_presenters", observations=sample_observations()))
+    assert presenters < set(range(1, 7)), "presenters are some of the tracks, and never all six"
 
 
 def fusion(ask: Ask) -> None:
-    for observations in sample_observations(), _nothing_observed():
+    for observations in sample_observations(), nothing_observed():
         timeline = ask("fuse", observations=observations)
         assert timeline.intervals[-1].engagement is None, (
             "without faces engagement is None, never 0"
@@ -183,13 +192,11 @@ def fusion(ask: Ask) -> None:
 
 
 def extra(ask: Ask) -> None:
-    ask("summarize", observations=_nothing_observed())
-    faces, clip = sample_faces(), sample_clip()
-    ask("analyze_frame", frame=faces[0].frame, faces=faces)
-    ask("analyze_frame", frame=sample_frame(5), faces=())
-    ask("analyze_clip", clip=clip, events=())
-    ask("summarize", observations=sample_observations())
-    ask("draw_bands")
+    results = {hook: ask(hook, **arguments) for hook, arguments in recording_for("extra")}
+    for band in results["draw_bands"] or ():
+        assert all(span.start_s < 3600 for span in band.spans), "a band's times are in seconds"
+    for content in (results["render_report"] or {}).values():
+        assert content, "it made an empty file"
 
 
 def report(ask: Ask) -> None:
@@ -207,6 +214,7 @@ CONVENTIONS: dict[str, Callable[[Ask], None]] = {
     check.__name__: check
     for check in (
         frame,
+        layout,
         face,
         track,
         privacy,
@@ -217,6 +225,8 @@ CONVENTIONS: dict[str, Callable[[Ask], None]] = {
         yawn,
         audio,
         tone,
+        measure,
+        roles,
         fusion,
         extra,
         report,

@@ -1,18 +1,19 @@
 """Inputs for every hook, made from public-domain portraits and synthetic sound."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import cv2
 import numpy as np
 from attrs import evolve
 
-from engage_fw.pipeline.audio import Hearing
-from engage_fw.pipeline.intervals import tally
+from engage_fw.pipeline.intervals import count_intervals
 from engage_fw.records.faces import Face, FaceRecord, FrameRecord, HeadPose
 from engage_fw.records.frames import Box, Frame, Recording
-from engage_fw.records.report import Moment, Observations, Report
+from engage_fw.records.report import Report
 from engage_fw.records.sound import AudioEvent, Clip
 from engage_fw.records.spans import Span
+from engage_fw.records.timeline import Moment, Observations
 from engage_fw.tools import demo
 
 ZOOM = 2
@@ -27,6 +28,12 @@ POINTS = (
 def _turning(degrees: float) -> Any:
     centre = demo.TILE_WIDTH * ZOOM / 2, demo.TILE_HEIGHT * ZOOM / 2
     return cv2.getRotationMatrix2D(centre, -degrees, 1)
+
+
+def _turned(points: Sequence[tuple[int, int]], yaw: float, pitch: float) -> list[Any]:
+    columns, rows = demo.turn_map(yaw, pitch)
+    nearest = (np.hypot(columns - x, rows - y).argmin() for x, y in points)
+    return [np.unravel_index(place, rows.shape)[::-1] for place in nearest]
 
 
 def sample_frame(time_s: float = 0, *, yaw: float = 0, pitch: float = 0, roll: float = 0) -> Frame:
@@ -52,7 +59,11 @@ def sample_faces(
     for number, (box, points) in enumerate(zip(BOXES, POINTS, strict=True)):
         left = number * frame.width / 2
         x, y, w, h = np.multiply(box, ZOOM)
-        moved = np.multiply(points, ZOOM) @ turning[:, :2].T + turning[:, 2] + (left, 0)
+        moved = (
+            np.multiply(_turned(points, yaw, pitch), ZOOM) @ turning[:, :2].T
+            + turning[:, 2]
+            + (left, 0)
+        )
         faces.append(Face(frame, Box(left + x, y, w, h), 1, moved, track=number + 1))
     return faces
 
@@ -81,10 +92,9 @@ def sample_observations() -> Observations:
         AudioEvent(40, 48, "applause", -20),
         AudioEvent(48, 180, "pause", -60),
     )
-    intervals = tally(180, 60, frames, True, Hearing(events, heard=(Span(0, 180),)))
-    return Observations(
-        Recording("sample.mp4", 180, True, True), frames, events, (), tuple(intervals)
-    )
+    observations = Observations(Recording("sample.mp4", 180, True, True), frames, events)
+    intervals = count_intervals(observations, 60, [Span(0, 180)], ("face", "audio"))
+    return evolve(observations, intervals=intervals)
 
 
 def sample_report() -> Report:

@@ -11,13 +11,14 @@ import cv2
 import numpy as np
 
 from engage_fw.errors import ConfigError, PrivacyError
+from engage_fw.logs import log
 from engage_fw.media.audio import AudioReader
 from engage_fw.media.container import Media, probe
+from engage_fw.media.sources import fingerprint
 from engage_fw.media.video import video_reader
 from engage_fw.media.writer import write_recording
-from engage_fw.privacy.profiles import strictest
-from engage_fw.privacy.rules import Rules
 from engage_fw.records.report import Report
+from engage_fw.records.rules import Rules, strictest
 from engage_fw.records.spans import Span
 
 FRAMES_PER_SECOND, SOUND_RATE = 25, 48_000
@@ -25,19 +26,23 @@ FRAMES_PER_SECOND, SOUND_RATE = 25, 48_000
 
 def _refuse_if_private(report: Report, rules: Rules) -> None:
     screened = any(stage.startswith("privacy.") for stage in report.plugins)
-    if (
-        report.privacy.people_listed
-        or report.privacy.opt_in
-        or screened
-        or rules.people
-        or rules.opt_in_lists
-    ):
+    if report.privacy.people_listed or report.privacy.opt_in or screened or rules.excludes_anyone:
         raise PrivacyError(
             "clips are refused where anyone is left out: that person's voice would be in them"
         )
     profile = strictest([rules.profile.name, *report.privacy.profile.split("+")])
     if not profile.video or profile.fewest_people > 1:
         raise PrivacyError(f"clips are refused under privacy profile {profile.name}")
+
+
+def _refuse_if_another(report: Report, media: Media) -> None:
+    about = f"{report.recording}, which this report is about"
+    if abs(media.recording.duration_s - report.duration_s) > 1:
+        raise ConfigError(f"{media.path} is not as long as {about}")
+    if report.fingerprint is None:
+        log.warning("this report is from engage 0.1, so only the recording's length was checked")
+    elif report.fingerprint != fingerprint(media.path):
+        raise ConfigError(f"{media.path} is not the same file as {about}")
 
 
 def _pictures(media: Media, span: Span) -> Iterator[Any]:
@@ -57,10 +62,7 @@ def _pictures(media: Media, span: Span) -> Iterator[Any]:
 def cut_highlights(report: Report, recording: Path, rules: Rules) -> dict[str, bytes]:
     _refuse_if_private(report, rules)
     media = probe(recording)
-    if abs(media.recording.duration_s - report.duration_s) > 1:
-        raise ConfigError(
-            f"{recording} is not as long as {report.recording}, which this report is about"
-        )
+    _refuse_if_another(report, media)
     in_order = sorted(enumerate(report.highlights, 1), key=lambda each: each[1].start_s)
     sounds = AudioReader(media, SOUND_RATE).excerpts(moment for _, moment in in_order)
     clips = {}

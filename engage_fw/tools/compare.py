@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 import numpy as np
 from attrs import frozen
 
 from engage_fw.config.settings import Settings, load_settings
-from engage_fw.pipeline.run import Run
+from engage_fw.media.container import probe
+from engage_fw.media.sources import FileSource
+from engage_fw.pipeline.intervals import mean_of_known
+from engage_fw.pipeline.session import Session
 from engage_fw.records.events import Observer
 from engage_fw.records.faces import FaceRecord, FrameRecord
 from engage_fw.records.report import Report
+from engage_fw.records.rows import timeline_rows
 from engage_fw.records.spans import Span
 
 SAME_FACE_IOU = 0.4
@@ -23,6 +26,7 @@ class Result:
     name: str
     report: Report
     frames: Sequence[FrameRecord]
+    seconds: float | None  # in the plugin
 
     @property
     def face_count(self) -> int:
@@ -44,10 +48,6 @@ def _dice(shared: float, first: float, second: float) -> float | None:
     return 2 * shared / (first + second) if first + second else None
 
 
-def _mean(values: Sequence[float]) -> float | None:
-    return fmean(values) if values else None
-
-
 def _same_faces(first: Result, other: Result) -> float | None:
     return _dice(len(list(_pairs(first, other))), first.face_count, other.face_count)
 
@@ -64,7 +64,7 @@ def _over_faces(
         values = (
             (getattr(a, attribute), getattr(b, attribute), a) for a, b in _pairs(first, other)
         )
-        return _mean(
+        return mean_of_known(
             [measure(a, b, face) for a, b, face in values if a is not None and b is not None]
         )
 
@@ -88,13 +88,14 @@ def _same_time(first: Sequence[Span], other: Sequence[Span]) -> float | None:
     )
 
 
+def _values(result: Result, column: str) -> list[float | None]:
+    return [row.get(column) for row in timeline_rows(result.report.intervals).rows]
+
+
 def _apart(attribute: str) -> Callable[[Result, Result], float | None]:
     def apart(first: Result, other: Result) -> float | None:
-        values = zip(
-            *([getattr(i, attribute) for i in each.report.intervals] for each in (first, other)),
-            strict=True,
-        )
-        return _mean([abs(a - b) for a, b in values if a is not None and b is not None])
+        values = zip(_values(first, attribute), _values(other, attribute), strict=True)
+        return mean_of_known([abs(a - b) for a, b in values if a is not None and b is not None])
 
     return apart
 
@@ -102,6 +103,7 @@ def _apart(attribute: str) -> Callable[[Result, Result], float | None]:
 AGREEMENT: dict[str, dict[str, Callable[[Result, Result], float | None]]] = {
     "frame": {"same frames": _same_frames},
     "face": {"faces": lambda _, other: other.face_count, "same faces": _same_faces},
+    "layout": {"cameras off apart": _apart("cameras_off")},
     "track": {
         "tracks": lambda _, other: len({f.track for frame in other.frames for f in frame.faces}),
         "same stills": _same("counted"),
@@ -124,7 +126,9 @@ AGREEMENT: dict[str, dict[str, Callable[[Result, Result], float | None]]] = {
         "same emotions": _same("emotion"),
         "same action units": _over_faces(
             "action_units",
-            lambda a, b, _: _mean([(a[u] >= 0.5) == (b[u] >= 0.5) for u in a if u in b]) or 0,
+            lambda a, b, _: (
+                mean_of_known([(a[u] >= 0.5) == (b[u] >= 0.5) for u in a if u in b]) or 0
+            ),
         ),
     },
     "yawn": {"same verdicts": _same("yawning")},
@@ -134,8 +138,17 @@ AGREEMENT: dict[str, dict[str, Callable[[Result, Result], float | None]]] = {
         )
     },
     "tone": {"calm share apart": _apart("calm_share")},
+    "roles": {"same roles": _same("role")},
     "fusion": {},
 }
+
+
+def _run(name: str, session: Session, stage: str, recording: Path) -> Result:
+    with session, session.open(lambda: FileSource(probe(recording)), details=True) as run:
+        run.observe()
+        report, observations = run.report()
+    keys = (session.plugins.timing_key(p) for p in session.plugins.picks if p.stage == stage)
+    return Result(name, report, observations.frames, report.timings.get(next(keys, "")))
 
 
 def compare(
@@ -146,21 +159,21 @@ def compare(
     observers: Sequence[Observer] = (),
 ) -> dict[str, dict[str, float | None]]:
     """For each candidate: its speed, its agreement with the first, and its timeline."""
-    runs = {
-        name: Run(load_settings(settings, {stage: name}), observers, keep_details=True)
-        for name in names
-    }
-    for run in runs.values():
-        run.bus.check()
-    results = [Result(name, run.analyze(recording), run.frames) for name, run in runs.items()]
+    sessions = {name: Session(load_settings(settings, {stage: name}), observers) for name in names}
+    for session in sessions.values():
+        session.plugins.check()
+    results = [_run(name, session, stage, recording) for name, session in sessions.items()]
+    measures = {each.column: each for result in results for each in result.report.measures}
     first = results[0]
     return {
         each.name: {
-            "seconds": each.report.timings.get(each.name),
+            "seconds": each.seconds,
             **{title: measure(first, each) for title, measure in AGREEMENT[stage].items()},
             "people in view": each.report.participants,
             "engagement": each.report.engagement,
             "engagement apart, per interval": _apart("engagement")(first, each),
+            **{column: mean_of_known(_values(each, column)) for column in measures},
+            **{f"{column} apart": _apart(column)(first, each) for column in measures},
             "rounds of applause": each.report.applause_count,
             "same highlights": _same_time(first.report.highlights, each.report.highlights),
             "same lows": _same_time(first.report.lowlights, each.report.lowlights),

@@ -2,21 +2,16 @@
 
 import io
 import math
-from pathlib import Path
 
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, PngImagePlugin
 
 from engage_fw.errors import ConfigError
-from engage_fw.media.container import probe
-from engage_fw.media.sources import RecordingFrames
-from engage_fw.pipeline.detection import admitted
 from engage_fw.pipeline.run import Run
 from engage_fw.privacy.gate import Admission
-from engage_fw.records.events import RunStarted
 from engage_fw.records.spans import clock
 
+SIGNATURE = "Made by engage privacy check"
 CELL, COLUMNS = (480, 270), 4
-SCREENING_STAGES = ("frame", "face", "track", "privacy")
 
 
 def _thumbnail(admission: Admission) -> Image.Image:
@@ -37,28 +32,21 @@ def _thumbnail(admission: Admission) -> Image.Image:
     return picture
 
 
-def contact_sheet(run: Run, path: Path, count: int, image_format: str) -> bytes:
+def contact_sheet(run: Run, count: int, image_format: str) -> bytes:
     """Screen every sampled frame as a real run would, and draw `count` of them, evenly spaced."""
-    media = probe(path)
-    if not media.recording.has_video or "frame" not in run.stages:
+    if not run.context.plugins.serving("plan_frames"):
         raise ConfigError("no frame would be decoded, so there is nothing to check")
-    run.bus.load(SCREENING_STAGES)
-    run.gate.enrol()
-    run.bus.emit(RunStarted(media.recording))
-    (times,) = run.bus.ask_all("plan_frames", recording=media.recording)
     cells: dict[int, Image.Image] = {}
-    with RecordingFrames(media) as source:
-        for admission in (
-            each for batch in admitted(source, times, run.bus, run.gate) for each in batch
-        ):
-            cell = int(admission.frame.time_s / media.recording.duration_s * count)
-            if cell not in cells:
-                cells[cell] = _thumbnail(admission)
+    for admission in run.admitted():
+        cell = int(admission.frame.time_s / run.context.source.recording.duration_s * count)
+        if cell not in cells:
+            cells[cell] = _thumbnail(admission)
     width, height = (side + 4 for side in CELL)
     sheet = Image.new(
         "RGB", (COLUMNS * width, max(1, math.ceil(len(cells) / COLUMNS)) * height), "white"
     )
     for number, picture in enumerate(cells.values()):
         sheet.paste(picture, (number % COLUMNS * width, number // COLUMNS * height))
-    sheet.save(file := io.BytesIO(), image_format)
+    (text := PngImagePlugin.PngInfo()).add_text("Comment", SIGNATURE)
+    sheet.save(file := io.BytesIO(), image_format, comment=SIGNATURE, pnginfo=text)
     return file.getvalue()

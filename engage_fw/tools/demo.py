@@ -58,9 +58,9 @@ def portraits() -> tuple[Pixels, Pixels]:
     return tile(data.astronaut(), (224, 118), 0.75), tile(hopper, (264, 215), 0.38)
 
 
-def turned(tile: Pixels, yaw: float, pitch: float = 0) -> Pixels:
-    """The head as if painted on a ball, and the ball turned left and up."""
-    places: Any = np.indices(tile.shape[:2], np.float32)
+def turn_map(yaw: float, pitch: float) -> tuple[Any, Any]:
+    """For each pixel of a `turned` tile, the column and the row that it is taken from."""
+    places: Any = np.indices((TILE_HEIGHT, TILE_WIDTH), np.float32)
     rows, columns = places
     for _ in range(TURN_STEPS):  # in small steps, so that the picture does not fold over
         across = (columns - TILE_WIDTH / 2) / HEAD_RADII[0]
@@ -69,6 +69,12 @@ def turned(tile: Pixels, yaw: float, pitch: float = 0) -> Pixels:
         depth = 40 * (np.sqrt((1 - across**2 - down**4).clip(0)) + nose) / TURN_STEPS
         columns += (np.radians(yaw) * depth).astype(np.float32)
         rows += (np.radians(pitch) * depth).astype(np.float32)
+    return columns, rows
+
+
+def turned(tile: Pixels, yaw: float, pitch: float = 0) -> Pixels:
+    """The head as if painted on a ball, and the ball turned left and up."""
+    columns, rows = turn_map(yaw, pitch)
     return np.asarray(
         cv2.remap(tile, columns, rows, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE), np.uint8
     )

@@ -19,7 +19,14 @@ def tune_memory() -> None:
         libc.mallopt(M_TRIM_THRESHOLD, 128 << 20)
 
 
+def usable_cores() -> int:
+    """Those that this process may use, by its affinity and its container's limit."""
+    import loky
+
+    return int(loky.cpu_count())
+
+
 def share_cores(parts: int) -> None:
     """Thread pools that each take every core fight. Call this before torch is imported."""
     for variable in "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM":
-        os.environ.setdefault(variable, str(max(1, (os.cpu_count() or 1) // parts)))
+        os.environ.setdefault(variable, str(max(1, usable_cores() // parts)))

@@ -5,13 +5,16 @@ import inspect
 import keyword
 import re
 import sys
+from importlib.metadata import version
 from importlib.util import find_spec
 
-import engage_fw
 from engage_fw import hookspecs
 from engage_fw.errors import ConfigError, unknown
+from engage_fw.plugins.base import API_VERSION
 from engage_fw.plugins.catalog import Catalog
 from engage_fw.plugins.stages import STAGES
+from engage_fw.records.rows import BUILT_IN_COLUMNS
+from engage_fw.records.sound import AUDIO_LABELS
 
 NAME = re.compile(r"[a-z][a-z0-9]*(?:[-_][a-z0-9]+)*")
 MODULES = ("dlib", "itertools", "math", "sys")
@@ -27,7 +30,7 @@ name = "engage-{name}"
 version = "0.1.0"
 description = "A {stage} plugin for engage"
 requires-python = ">=3.11"
-dependencies = ["engage-fw"]
+dependencies = ["engage-fw>={version}"]
 
 [project.optional-dependencies]
 test = ["engage-fw[demo]", "pytest"]
@@ -55,6 +58,7 @@ CLASS_HEAD = '''\
 class {title}(Plugin):
     """Say here what it does: `engage plugins` shows this line."""
 
+    api = {api}
     # Which of "emotion", "engagement" and "identity" it infers. Privacy profiles go by this.
     infers = {infers}
 
@@ -63,6 +67,10 @@ class {title}(Plugin):
         """Add fields like `limit: float = option(0.5, "What it does.")` for `self.options`."""
 
 '''
+
+
+def _public_names() -> set[str]:
+    return set(sys.modules["engage_fw"].__all__)
 
 
 def example_of(hook: str) -> str:
@@ -75,7 +83,7 @@ def imports_for(code: str) -> str:
     standard = [f"import {module}" for module in modules if module in sys.stdlib_module_names]
     others = [f"import {module}" for module in modules if module not in sys.stdlib_module_names]
     others += ["from attrs import frozen"] * ("frozen" in words)
-    own = [f"from engage_fw import {', '.join(sorted(words & set(engage_fw.__all__)))}"]
+    own = [f"from engage_fw import {', '.join(sorted(words & _public_names()))}"]
     return "\n\n".join("\n".join(group) for group in (standard, others, own) if group)
 
 
@@ -92,7 +100,7 @@ def scaffold(name: str, stage_name: str) -> dict[str, str]:
     )
     if name in Catalog().names or find_spec(module):
         raise ConfigError(f"the name {name!r} is taken by an installed plugin or package")
-    if title in engage_fw.__all__ or keyword.iskeyword(title):
+    if title in _public_names() or keyword.iskeyword(title):
         title = f"My{title}"
     infers = str(stage.infers).replace("'", '"')
     fields = {
@@ -101,10 +109,15 @@ def scaffold(name: str, stage_name: str) -> dict[str, str]:
         "group": stage.group,
         "flag": stage.flag,
         "module": module,
+        "version": version("engage-fw"),
         "title": title,
     }
-    body = example_of(SHOWN_HOOK.get(stage.name, stage.hooks[0])).partition("\n")[2]
-    code = CLASS_HEAD.format(title=title, infers=infers) + body
+    body = example_of(SHOWN_HOOK.get(stage.name, next(iter(stage.hooks)))).partition("\n")[2]
+    if stage.name == "measure":
+        if (column := name.replace("-", "_")) in {*BUILT_IN_COLUMNS, *AUDIO_LABELS, *STAGES}:
+            raise ConfigError(f"engage itself uses the name {column!r}")
+        body = body.replace('"closeness"', f'"{column}"')
+    code = CLASS_HEAD.format(title=title, infers=infers, api=API_VERSION) + body
     return {
         "pyproject.toml": PYPROJECT.format(**fields),
         "README.md": README.format(**fields),

@@ -53,6 +53,7 @@ class UsualPose(Plugin):
 
     needs = ("head_pose",)
     infers = ("engagement",)
+    reusable = True
 
     @frozen
     class Options:

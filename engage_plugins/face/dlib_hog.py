@@ -12,6 +12,7 @@ class HogDetector(Plugin):
     """Frontal faces, by dlib's histograms of gradients."""
 
     infers = ()
+    reusable = True
 
     @frozen
     class Options:

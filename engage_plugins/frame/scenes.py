@@ -1,7 +1,7 @@
 """Sampling that follows changes of scene."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from attrs import frozen
@@ -16,18 +16,19 @@ class SceneChanges(Plugin):
     """A frame at every change of scene, and evenly spaced ones in between."""
 
     infers = ()
+    reusable = True
 
     @frozen
     class Options:
         look_every_s: float = option(1, "How often to look for a change.", 0.04, 60)
         change: float = option(0.3, "The share of the picture that must change.", 0, 1)
 
-    def load(self) -> None:
+    def start(self) -> None:
         self.kept_s = -math.inf
         self.previous: Any = None
 
     @hookimpl
-    def plan_frames(self, recording: Recording) -> list[float]:
+    def plan_frames(self, recording: Recording) -> Iterator[float]:
         looks_per_minute = max(60 / self.options.look_every_s, self.context.frames_per_minute)
         return evenly_spaced(recording.duration_s, looks_per_minute)
 

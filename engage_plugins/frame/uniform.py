@@ -1,6 +1,7 @@
 """Sampling at even steps in time."""
 
-import math
+import itertools
+from collections.abc import Iterator
 
 from engage_fw import Plugin, Recording, hookimpl
 
@@ -9,19 +10,21 @@ from engage_fw import Plugin, Recording, hookimpl
 DELAY_S = 0.2
 
 
-def evenly_spaced(duration_s: float, frames_per_minute: float) -> list[float]:
+def evenly_spaced(duration_s: float, frames_per_minute: float) -> Iterator[float]:
+    """Endless if the duration is infinite."""
     step = 60 / frames_per_minute
     if duration_s <= step:
-        return [round(duration_s / 2, 3)]
-    delay = min(DELAY_S, step / 2)
-    return [round(delay + n * step, 3) for n in range(math.ceil((duration_s - delay) / step))]
+        return iter([round(duration_s / 2, 3)])
+    times = (round(min(DELAY_S, step / 2) + n * step, 3) for n in itertools.count())
+    return itertools.takewhile(lambda time_s: time_s < duration_s, times)
 
 
 class Uniform(Plugin):
     """Frames evenly spaced in time."""
 
     infers = ()
+    reusable = True
 
     @hookimpl
-    def plan_frames(self, recording: Recording) -> list[float]:
+    def plan_frames(self, recording: Recording) -> Iterator[float]:
         return evenly_spaced(recording.duration_s, self.context.frames_per_minute)

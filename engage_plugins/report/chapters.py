@@ -14,6 +14,7 @@ class Chapters(Plugin):
     """chapters.vtt, with a chapter for each highlight and low, for a video player."""
 
     infers = ()
+    reusable = True
 
     @hookimpl
     def render_report(self, report: Report) -> dict[str, str]:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
 
-from attrs import frozen
+from attrs import evolve, frozen
 
-from engage_fw import Face, Plugin, hookimpl, option
+from engage_fw import Face, Plugin, hookimpl, load_plugin, option
 
 UPPER_LIP, LOWER_LIP = [50, 51, 52, 61, 62, 63], [56, 57, 58, 65, 66, 67]
 CORNERS, OUTER_EDGE, INNER_EDGE = [48, 54], slice(48, 60), slice(60, 68)
@@ -18,6 +18,8 @@ ROUNDER_BY = 0.05, -0.05  # by the dropped jaw, without which full lips look as 
 WIDEST_EYES = 0.063, 0.023  # of the face's height, by the raised brows and lids of surprise
 EYE_ALLOWANCE = 0.1  # of the lips' distance: the further a mouth gapes, the less the eyes matter
 SHUT_JAW = 0.05  # of AU26: seen from the side, even shut lips measure as round
+# A yawn holds for a second and a half: at the sample, and at two of these moments next to it.
+MOMENTS_BEFORE_S, MOMENTS_AFTER_S, CONFIRMING_MOMENTS = (-0.75, -1.5), (0.75, 1.5), 2
 BRIGHTEST_GAP = 10  # grey levels above the lips, once the face's contrast is evened out
 
 
@@ -57,6 +59,8 @@ class LipDistance(Plugin):
 
     needs = ("landmarks",)
     infers = ()
+    reusable = True
+    _landmarks: Any = None
 
     @frozen
     class Options:
@@ -69,9 +73,30 @@ class LipDistance(Plugin):
 
     @hookimpl
     def detect_yawns(self, faces: Sequence[Face]) -> list[bool | None]:
-        return [self._yawns(face) for face in faces]
+        return [self._gapes(face) and self._lasts(face) for face in faces]
 
-    def _yawns(self, face: Face) -> bool | None:
+    def _lasts(self, face: Face) -> bool:
+        """False if the mouth is seen to shut before it has been open for long, as for a word."""
+        open_moments, was_seen_to_shut = 0, False
+        for offsets_s in MOMENTS_BEFORE_S, MOMENTS_AFTER_S:
+            for moment in face.burst(offsets_s):
+                gapes = moment and self._gapes(self._with_landmarks(moment, face))
+                if gapes is False:
+                    was_seen_to_shut = True
+                    break
+                open_moments += bool(gapes)
+                if open_moments == CONFIRMING_MOMENTS:
+                    return True
+        return not was_seen_to_shut
+
+    def _with_landmarks(self, moment: Face, sample: Face) -> Face:
+        """The run's landmarks plugin sees only sampled frames, so this loads its own."""
+        if self._landmarks is None:
+            self._landmarks = load_plugin("landmarks", "dlib68", device=self.context.device)
+        (landmarks,) = self._landmarks.find_landmarks([moment])
+        return evolve(moment, landmarks=landmarks, expression=sample.expression)
+
+    def _gapes(self, face: Face) -> bool | None:
         # Landmarks are placed on a mask too; the emotion stage can tell that there is no mouth.
         is_unreadable = "emotion" in self.context.stages and face.expression is None
         if face.landmarks is None or is_unreadable:

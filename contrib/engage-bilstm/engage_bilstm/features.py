@@ -8,13 +8,13 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from engage_fw import HeadPose, Span
+from engage_fw import ACTION_UNITS, HeadPose, Span
 
 Array = NDArray[Any]
 
 FRAMES_PER_MINUTE = 60
 LEAST_SAMPLES = 3  # in a segment
-UNITS = tuple(f"AU{unit:02}" for unit in (1, 2, 4, 5, 6, 9, 12, 15, 17, 20, 25, 26))
+UNITS = ACTION_UNITS
 GROUPS = {"pose": ("yaw", "pitch", "roll"), "units": UNITS, "gaze": ("gaze_yaw", "gaze_pitch")}
 MEASURES = tuple(measure for group in GROUPS.values() for measure in group)
 STATISTICS = ("mean", "deviation")

@@ -3,7 +3,15 @@ from pathlib import Path
 from attrs import evolve, frozen
 
 from engage_bilstm.features import FRAMES_PER_MINUTE, LEAST_SAMPLES
-from engage_fw import ConfigError, Observations, Plugin, Timeline, hookimpl, load_plugin, option
+from engage_fw import (
+    ConfigError,
+    Observations,
+    Plugin,
+    Timeline,
+    hookimpl,
+    option,
+    pick_moments,
+)
 
 SHIPPED = Path(__file__).with_name("emotiw.safetensors")
 
@@ -14,6 +22,7 @@ class LearnedEngagement(Plugin):
     needs = ("track", "head_pose")
     uses = ("emotion",)
     infers = ("engagement",)
+    reusable = True
     frames_per_minute = FRAMES_PER_MINUTE
 
     @frozen
@@ -33,7 +42,6 @@ class LearnedEngagement(Plugin):
             )
         if self.context.frames_per_minute < (least := 60 * LEAST_SAMPLES / card.segment_s):
             raise ConfigError(f"the model's short segments need --frames-per-minute {least:.0f}")
-        self.rules = load_plugin("fusion", "rules", moments=self.options.moments)
 
     @hookimpl
     def fuse(self, observations: Observations) -> Timeline:
@@ -41,9 +49,9 @@ class LearnedEngagement(Plugin):
 
         audience = Audience(self.model, observations)
         # The built-in rules still count boredom, and without frames they pick applause alone.
-        counted = self.rules.fuse(observations).intervals  # type: ignore[attr-defined]
+        counted = pick_moments(observations, 0).intervals
         heard = evolve(observations, frames=(), intervals=())
-        applauded = self.rules.fuse(heard).highlights  # type: ignore[attr-defined]
+        applauded = pick_moments(heard, self.options.moments).highlights
         intervals = [
             evolve(
                 interval,

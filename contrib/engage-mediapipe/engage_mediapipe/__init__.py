@@ -4,6 +4,7 @@ import math
 import weakref
 from collections.abc import Sequence
 from importlib.util import find_spec
+from itertools import pairwise
 from statistics import fmean
 from typing import Any
 
@@ -68,6 +69,7 @@ class MediaPipe(Plugin):
     """Landmarks, head pose, action units and yawns, by MediaPipe's Face Landmarker."""
 
     infers = ()
+    reusable = True
     models = (MODEL,)
 
     @frozen
@@ -81,11 +83,13 @@ class MediaPipe(Plugin):
 
     def load(self) -> None:
         self.landmarker = Landmarker(MODEL.locate())
-        weakref.finalize(self, self.landmarker.close)
         # One instance serves all its stages. The results go when their frame does.
         self.measured: weakref.WeakKeyDictionary[Frame, dict[Box, Mesh | None]] = (
             weakref.WeakKeyDictionary()
         )
+
+    def close(self) -> None:
+        self.landmarker.close()
 
     def _mesh(self, face: Face) -> Mesh | None:
         in_frame = self.measured.setdefault(face.frame, {})
@@ -107,7 +111,13 @@ class MediaPipe(Plugin):
 
     @hookimpl
     def detect_yawns(self, faces: Sequence[Face]) -> list[bool | None]:
-        return [
-            mesh and mesh.blendshapes["jawOpen"] > self.options.jaw_open
-            for mesh in map(self._mesh, faces)
-        ]
+        return [self._gapes(face) and self._lasts(face) for face in faces]
+
+    def _gapes(self, face: Face | None) -> bool | None:
+        mesh = self._mesh(face) if face else None
+        return mesh and mesh.blendshapes["jawOpen"] > self.options.jaw_open
+
+    def _lasts(self, face: Face) -> bool:
+        """Whether no shut mouth is seen in some second and a half around the sample."""
+        seen = list(map(self._gapes, face.burst((-1.5, -0.75, 0.75, 1.5))))
+        return any(False not in pair for pair in pairwise(seen))

@@ -8,6 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from engage_fw.crops import box_transform, moved
+
 SIZE, MARGIN = 192, 1.7  # its own detector misses small faces, so it is given a crop
 # The mesh vertices nearest to the 68 points of iBUG 300-W.
 JAW = [127, 234, 93, 132, 58, 136, 150, 176, 152, 400, 379, 365, 288, 361, 323, 454, 356]
@@ -43,9 +45,7 @@ class Landmarker:
 
     def measure(self, rgb: NDArray[Any], box: NDArray[Any]) -> Mesh | None:
         """`box` is x, y, w, h."""
-        side = max(1, MARGIN * box[2:].max())
-        corner = box[:2] + box[2:] / 2 - side / 2
-        transform = np.column_stack([np.eye(2), -corner]) * SIZE / side
+        transform = box_transform(np.maximum(box, (-np.inf, -np.inf, 1, 1)), MARGIN, SIZE)
         crop = cv2.warpAffine(
             rgb, transform, (SIZE, SIZE), None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE
         )
@@ -53,8 +53,9 @@ class Landmarker:
         if not result.face_landmarks:
             return None
         mesh = result.face_landmarks[0]
+        points = np.array([(mesh[vertex].x, mesh[vertex].y) for vertex in VERTICES])
         return Mesh(
-            np.array([(mesh[vertex].x, mesh[vertex].y) for vertex in VERTICES]) * side + corner,
+            moved(points * SIZE, cv2.invertAffineTransform(transform)),
             {shape.category_name: shape.score for shape in result.face_blendshapes[0]},
             result.facial_transformation_matrixes[0][:3, :3],
         )

@@ -14,7 +14,7 @@ import torch
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from numpy.typing import NDArray
 
-from engage_fw import ConfigError
+from engage_fw import ConfigError, pick_device
 from engage_scenes.card import Extractor, Sampling
 
 Array = NDArray[Any]
@@ -64,13 +64,6 @@ def views(pixels: Array, sampling: Sampling) -> list[Array]:
     return [*crops, *(crop[:, ::-1] for crop in crops)]
 
 
-def _device(name: str) -> torch.device:
-    present = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-    if name not in ("auto", "cpu", present.type):
-        raise ConfigError(f"torch finds no {name} device here; use --device cpu")
-    return present if name == "auto" else torch.device(name)
-
-
 def _precision(device: torch.device) -> torch.dtype:
     """bfloat16 is over twice as fast on a processor that has it, and far slower on others."""
     has_it = hasattr(torch.cpu, "get_capabilities") and torch.cpu.get_capabilities().get(
@@ -99,7 +92,8 @@ def _network(folder: Path) -> Any:
 
 class Backbone:
     def __init__(self, name: str, sampling: Sampling, device: str) -> None:
-        folder, self._sampling, self._device = folder_of(name), sampling, _device(device)
+        folder, self._sampling = folder_of(name), sampling
+        self._device = torch.device(pick_device(device, torch))
         try:
             self._network = _network(folder).to(self._device, _precision(self._device))
             preprocessing = json.loads((folder / PREPROCESSING).read_text("utf-8"))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import numpy as np
 import typer
 
-from engage_fw import ConfigError, MediaError, csv_text
+from engage_fw import ConfigError, MediaError, csv_text, find_recordings
 from engage_fw.toolkit import (
     PRIVACY_FLAGS,
     Settings,
@@ -182,11 +182,14 @@ def classify(
     ] = None,
 ) -> None:
     """Print each video's likeliest class and its chance, as CSV."""
-    from engage_scenes.collection import videos_in
     from engage_scenes.extraction import Extraction, extractors_of
     from engage_scenes.model import load_model
 
-    paths = [path for each in videos for path in (videos_in(each) if each.is_dir() else [each])]
+    paths = [
+        path
+        for each in videos
+        for path in (find_recordings(each, sound_files=False) if each.is_dir() else [each])
+    ]
     if not paths:
         raise ConfigError("there are no videos in these folders")
     network = load_model(model or SHIPPED)

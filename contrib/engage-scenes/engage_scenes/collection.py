@@ -8,12 +8,8 @@ from pathlib import Path
 import pooch
 from attrs import frozen
 
-from engage_fw import ConfigError, MediaError
+from engage_fw import ConfigError, MediaError, find_recordings
 
-SUFFIXES = {
-    *(".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4"),
-    *(".mpeg", ".mpg", ".mts", ".ogv", ".ts", ".webm", ".wmv"),
-}
 # The end of a clip's name: UCF-101's `_c01`, or `-clip2`, ` part 3` and the like.
 CLIP_NUMBER = re.compile(r"[ _.-]+(c|clip|cut|part|seg|segment)[ _.-]?\d+$", re.IGNORECASE)
 log = logging.getLogger("engage.scenes")
@@ -24,17 +20,6 @@ class Video:
     path: Path
     label: str
     source: str
-
-
-def videos_in(folder: Path) -> list[Path]:
-    """At any depth, without hidden files such as the `._` twins that macOS leaves."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in SUFFIXES
-        and path.is_file()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    )
 
 
 def _source(path: Path, own: Path) -> str:
@@ -77,7 +62,9 @@ def read_collection(folder: Path) -> list[Video]:
         raise ConfigError(f"there is no folder {folder}")
     classes = (own for own in sorted(folder.iterdir()) if own.is_dir() and own.name[0] != ".")
     videos = [
-        Video(path, own.name, _source(path, own)) for own in classes for path in videos_in(own)
+        Video(path, own.name, _source(path, own))
+        for own in classes
+        for path in find_recordings(own, sound_files=False)
     ]
     labels = sorted({video.label for video in videos})
     if len(labels) < 2:

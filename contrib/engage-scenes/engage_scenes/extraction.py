@@ -4,13 +4,12 @@ import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import pooch
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
-from engage_fw import MediaError, Span, open_recording
+from engage_fw import MediaError, Source, Span, open_recording
 from engage_fw.toolkit import Permissions, Settings, write_files
 from engage_scenes.backbones import Array, Backbone, backbone_for, views
 from engage_scenes.card import AUDIO, Sampling
@@ -20,7 +19,7 @@ from engage_scenes.sound import Sound
 
 # Features by the extractor's fingerprint: segments x width, and NaN for a video without sound.
 Features = dict[str, Array]
-FACE_STAGES = ("landmarks", "head_pose", "attention", "emotion", "yawn", "fusion")
+FACE_STAGES = ("landmarks", "head_pose", "attention", "emotion", "yawn", "measure", "fusion")
 
 
 def extractors_named(
@@ -81,7 +80,9 @@ class Extraction:
 
     def _extracted(self, path: Path, opening: bool, due: Sequence[Backbone | Sound]) -> Features:
         # Faces are looked for only to be hidden.
-        off = dict.fromkeys(FACE_STAGES if self._hides else (*FACE_STAGES, "face", "track"), "none")
+        off = dict.fromkeys(
+            FACE_STAGES if self._hides else (*FACE_STAGES, "layout", "face", "track"), "none"
+        )
         source = open_recording(path, config=self._settings, **off)
         spans = segments(source.recording.duration_s, self._sampling.segments, opening)
         sees = any(isinstance(each, Backbone) for each in due)
@@ -93,7 +94,7 @@ class Extraction:
             for each in due
         }
 
-    def _views(self, source: Any, spans: Sequence[Span]) -> list[list[Array]]:
+    def _views(self, source: Source, spans: Sequence[Span]) -> list[list[Array]]:
         times = list(map(middle, spans))
         seen = {
             frame.time_s: views(frame.pixels, self._sampling) for frame, _ in source.frames(times)

@@ -7,7 +7,6 @@ from typing import Any
 from attrs import frozen
 
 from engage_fw import (
-    BLANK,
     Band,
     ConfigError,
     Frame,
@@ -53,6 +52,7 @@ class Scenes(Plugin):
 
     needs = ("frame",)
     infers = ()
+    reusable = True
 
     @frozen
     class Options:
@@ -71,6 +71,8 @@ class Scenes(Plugin):
             backbone_for(each, card.sampling, folders, self.context.device)
             for each in card.features
         ]
+
+    def start(self) -> None:
         self.labels: dict[float, str | None] = {}
         self.runs: list[Labelled] = []
 
@@ -78,7 +80,7 @@ class Scenes(Plugin):
     def analyze_frame(self, frame: Frame) -> None:
         from engage_scenes.backbones import views
 
-        if (frame.pixels[::8, ::8] == BLANK).all(2).mean() > MOST_BLANK:
+        if frame.blanked is not None and frame.blanked.mean() > MOST_BLANK:
             self.labels[frame.time_s] = None
             return
         card = self.model.card

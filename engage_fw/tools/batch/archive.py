@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -10,36 +11,34 @@ from attrs import evolve
 
 from engage_fw.config.settings import Settings
 from engage_fw.errors import ConfigError, MediaError
-from engage_fw.output.folder import check_writable, write_files
-from engage_fw.pipeline.run import Run
+from engage_fw.files import write_files
+from engage_fw.media.finding import find_recordings, relative_names
+from engage_fw.output.checks import check_writable
+from engage_fw.output.report_file import FILE_NAME, load_report
+from engage_fw.pipeline.session import Session
 from engage_fw.privacy.rules import policies
-from engage_fw.records.report_file import FILE_NAME, load_report
 from engage_fw.tools.batch.index import INDEX_FILES, Entry, render_index
 from engage_fw.tools.batch.job import Job, Outcome, file_digest, recording_stamp, setup_digest
 
 STATE_FILE = ".engage-batch.json"
-VIDEO_SUFFIXES = ".mp4 .m4v .mov .mkv .webm .avi .mpg .mpeg .ts .mts .m2ts .flv .wmv .ogv .3gp .mxf"
-SUFFIXES = f"{VIDEO_SUFFIXES} .m4a .mp3 .wav .flac .ogg .opus .aac .wma".split()
 
 
-def find_recordings(paths: Sequence[Path], output: Path) -> dict[str, Path]:
+def _named_recordings(paths: Sequence[Path], output: Path) -> dict[str, Path]:
     """By their path below the folder that all of `paths` share."""
     paths = [Path(os.path.normpath(path.absolute())) for path in paths]
-    root = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
 
-    def below(folder: Path) -> Iterator[Path]:
-        for path in sorted(folder.rglob("*")):
-            hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
-            is_clip = (
-                output.resolve() in path.resolve().parents and path.with_name(FILE_NAME).exists()
-            )
-            if path.suffix.lower() in SUFFIXES and path.is_file() and not hidden and not is_clip:
-                yield path
+    def is_our_clip(path: Path) -> bool:
+        return output.resolve() in path.resolve().parents and path.with_name(FILE_NAME).exists()
 
-    found = [each for path in paths for each in (below(path) if path.is_dir() else [path])]
+    found = [
+        each
+        for path in paths
+        for each in (filterfalse(is_our_clip, find_recordings(path)) if path.is_dir() else [path])
+    ]
     if not found:
         raise MediaError(f"there is no recording in {', '.join(map(str, paths))}")
-    return {path.relative_to(root).as_posix(): path for path in found}
+    names = relative_names(found, [path if path.is_dir() else path.parent for path in paths])
+    return {name.as_posix(): path for name, path in zip(names, found, strict=True)}
 
 
 def _folder_for(name: str) -> Path:
@@ -57,13 +56,13 @@ class Archive:
             for key in ("exclude_photo", "opt_out", "opt_in")
         }
         settings = evolve(settings, **paths_of)
-        run = Run(settings)
-        run.bus.check()
-        setup, pinned = setup_digest(run), tuple(policies())
+        session = Session(settings)
+        session.plugins.check()
+        setup, pinned = setup_digest(session), tuple(policies())
         self.output = output
         self.jobs = [
             Job(name, path, output.absolute() / _folder_for(name), settings, pinned, setup)
-            for name, path in find_recordings(paths, output).items()
+            for name, path in _named_recordings(paths, output).items()
         ]
         self._done = self._read_state()
         self._stamps: dict[str, str] = {}
@@ -92,6 +91,9 @@ class Archive:
                 self._stamps[job.name] = recording_stamp(job.recording)
             except OSError as error:
                 self.errors[job.name] = f"cannot read {job.recording}: {error.strerror}"
+                continue
+            except MediaError as error:
+                self.errors[job.name] = str(error)
                 continue
             is_current = self._done.get(job.name) == self._state_of(job)
             if not (

@@ -2,7 +2,10 @@
 
 import hashlib
 import json
+import sys
+import threading
 from collections.abc import Iterable
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -12,12 +15,12 @@ from attrs import frozen
 
 from engage_fw.config.settings import Settings
 from engage_fw.errors import EngageError, PrivacyError
-from engage_fw.pipeline.run import Run
+from engage_fw.media.sources import fingerprint
+from engage_fw.output.report_file import FILE_NAME
+from engage_fw.pipeline.session import Session
+from engage_fw.plugins.models import model_folder
 from engage_fw.privacy.rules import Policy
 from engage_fw.records.people import Person
-from engage_fw.records.report_file import FILE_NAME
-
-END_BYTES = 1 << 20
 
 
 def _digest(content: Any) -> str:
@@ -33,15 +36,26 @@ def file_digest(path: Path) -> str | None:
 
 def recording_stamp(path: Path) -> str:
     """Size, time and both ends: reading a whole archive to find nothing new would take hours."""
-    with path.open("rb") as file:
-        status, start = path.stat(), file.read(END_BYTES)
-        file.seek(max(0, status.st_size - END_BYTES))
-        return _digest(
-            [status.st_size, status.st_mtime_ns, hashlib.sha256(start + file.read()).hexdigest()]
-        )
+    return _digest([path.stat().st_mtime_ns, fingerprint(path)])
 
 
-def setup_digest(run: Run) -> str:
+def _files_digest(path: Path) -> str | None:
+    """Of a file, or of all files in a folder."""
+    if not path.is_dir():
+        return file_digest(path)
+    files = (p for p in sorted(path.rglob("*")) if p.is_file() and "__pycache__" not in p.parts)
+    return _digest([[file.relative_to(path).as_posix(), file_digest(file)] for file in files])
+
+
+@cache
+def _package_digest(name: str) -> str | None:
+    """Of a package's code and the weights that it ships, which can change under one version."""
+    module = sys.modules[name]
+    places = getattr(module, "__path__", None) or filter(None, [getattr(module, "__file__", None)])
+    return _digest([_files_digest(Path(place)) for place in places])
+
+
+def setup_digest(session: Session) -> str:
     """Of everything beside the recording that shapes a report. Files count by their content."""
 
     def listed(people: Iterable[Person]) -> list[str]:
@@ -50,12 +64,18 @@ def setup_digest(run: Run) -> str:
         )
 
     def by_content(_: Any, __: Any, value: Any) -> Any:
-        return file_digest(value) or value.name if isinstance(value, Path) else value
+        if not isinstance(value, Path):
+            return value
+        return _files_digest(value) or _files_digest(model_folder() / value.name) or value.name
 
-    settings, rules = run.settings, run.rules
+    settings, rules = session.settings, session.rules
     plugins = [
-        [p.stage, p.name, p.version, attrs.asdict(p.options, value_serializer=by_content)]
-        for p in run.bus.picks
+        [
+            *(pick.stage, pick.name, pick.version, pick.measures, list(pick.kind.models)),
+            _package_digest(pick.kind.__module__.partition(".")[0]),
+            attrs.asdict(pick.options, value_serializer=by_content),
+        ]
+        for pick in session.plugins.picks
     ]
     privacy = [
         rules.profile.name,
@@ -65,7 +85,8 @@ def setup_digest(run: Run) -> str:
     return _digest(
         [
             version("engage-fw"),
-            run.bus.context.frames_per_minute,
+            _package_digest("engage_fw"),
+            session.plugins.context.frames_per_minute,
             settings.interval,
             settings.per_face,
             plugins,
@@ -91,15 +112,34 @@ class Outcome:
     error: str | None = None
 
 
-def perform(job: Job) -> Outcome:
-    try:
-        run = Run(job.settings, extra_policies=job.policies)
-        if setup_digest(run) != job.setup:
+class _KeptSession(threading.local):
+    """A worker's session, which keeps the models loaded for as long as the set-up is the same."""
+
+    setup: str | None = None
+    session: Session | None = None
+
+    def for_job(self, job: Job) -> Session:
+        # Made anew each time, so that a policy or consent file that changed meanwhile is noticed.
+        current = Session(job.settings, extra_policies=job.policies)
+        if setup_digest(current) != job.setup:
             raise PrivacyError(
                 "the worker refused: its policy, "
                 "consent files or plugins differ from the submitter's"
             )
-        run.analyze(job.recording, job.output)
+        if self.session and self.setup == job.setup:
+            return self.session
+        if self.session:
+            self.session.close()
+        self.session, self.setup = current, job.setup
+        return current
+
+
+_kept = _KeptSession()
+
+
+def perform(job: Job) -> Outcome:
+    try:
+        _kept.for_job(job).analyze(job.recording, job.output)
     except EngageError as error:
         return Outcome(job, error=str(error))
     return Outcome(job, file_digest(job.output / FILE_NAME))

@@ -5,9 +5,10 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
+from typing import Any
 
 from engage_fw.errors import ConfigError, EngageError
 from engage_fw.logs import log
@@ -67,17 +68,39 @@ def on_cluster(jobs: Sequence[Job], scheduler: str) -> Generator[Outcome, None, 
         raise ConfigError(
             "--scheduler needs Dask; install engage-fw with its `cluster` extra"
         ) from error
+    # Dask logs a traceback for each connection that fails. One line of ours says it all.
+    logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
+    for name in list(logging.root.manager.loggerDict):
+        if name.startswith(("distributed.", "tornado")):
+            logging.getLogger(name).disabled = True
     try:
         client = distributed.Client(scheduler, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise EngageError(f"cannot reach the scheduler at {scheduler}: {error}") from error
-    with client:
-        if not client.nthreads():
-            log.warning("the cluster has no workers yet; waiting for one")
-        # In a closure, so that Dask does not look into the job, and only workers need engage.
-        futures = {client.submit(lambda job=job: perform(job), pure=False): job for job in jobs}
-        for future in distributed.as_completed(futures, loop=client.loop):
-            try:
-                yield future.result()
-            except Exception as error:
-                yield Outcome(futures[future], error=f"{type(error).__name__}: {error}")
+    waiting = list(jobs)
+    try:
+        with client:
+            for outcome in _outcomes(client, jobs):
+                waiting.remove(outcome.job)
+                yield outcome
+    except (OSError, RuntimeError) as error:
+        log.debug("the scheduler failed", error=repr(error))
+    for job in waiting:
+        yield Outcome(job, error=f"the connection to the scheduler at {scheduler} was lost")
+
+
+def _outcomes(client: Any, jobs: Sequence[Job]) -> Iterator[Outcome]:
+    """It ends early if the scheduler is lost."""
+    import distributed
+
+    if not client.nthreads():
+        log.warning("the cluster has no workers yet; waiting for one")
+    # In a closure, so that Dask does not look into the job, and only workers need engage.
+    futures = {client.submit(lambda job=job: perform(job), pure=False): job for job in jobs}
+    for future in distributed.as_completed(futures, loop=client.loop, raise_errors=False):
+        if future.cancelled():
+            return
+        try:
+            yield future.result()
+        except Exception as error:
+            yield Outcome(futures[future], error=f"{type(error).__name__}: {error}")

@@ -4,8 +4,7 @@ from typing import Any
 
 from attrs import frozen
 
-from engage_fw import AudioEvent, Clip, Plugin, hookimpl, option
-from engage_plugins.weights import locate
+from engage_fw import AudioEvent, Clip, Plugin, hookimpl, locate_weights, option
 
 WEIGHTS = Path(__file__).with_name("weights.safetensors")
 
@@ -14,6 +13,8 @@ class DenseNetEvents(Plugin):
     """Speech, applause, laughter and pauses, by DenseNet-121 on log-mel spectrograms."""
 
     infers = ()
+    reusable = True
+    step_s = 0.64  # of `embed`
 
     @frozen
     class Options:
@@ -28,10 +29,10 @@ class DenseNetEvents(Plugin):
 
     @property
     def weights_file(self) -> Path:
-        return locate(self.options.weights, WEIGHTS)
+        return locate_weights(self.options.weights, WEIGHTS)
 
     def check(self) -> None:
-        locate(self.options.weights, WEIGHTS)
+        locate_weights(self.options.weights, WEIGHTS)
 
     def load(self) -> None:
         from engage_plugins.audio.densenet.network import DenseNet

@@ -4,9 +4,8 @@ from typing import Any, Literal
 
 from attrs import frozen
 
-from engage_fw import Expression, Face, Plugin, hookimpl, option
+from engage_fw import Expression, Face, Plugin, hookimpl, locate_weights, option
 from engage_plugins.emotion.jaanet.facs import emotion_of
-from engage_plugins.weights import locate
 
 WEIGHTS = Path(__file__).with_name("weights.safetensors")
 # The 68 landmarks whose means stand for the five points, for a detector that gives none.
@@ -24,6 +23,7 @@ class JaaNetEmotion(Plugin):
     """Emotion and twelve action units, by JAA-Net on the aligned face."""
 
     infers = ("emotion",)
+    reusable = True
 
     @frozen
     class Options:
@@ -35,13 +35,13 @@ class JaaNetEmotion(Plugin):
         weights: Path | None = option(None, "Weights from the same recipe.")
 
     def check(self) -> None:
-        locate(self.options.weights, WEIGHTS)
+        locate_weights(self.options.weights, WEIGHTS)
 
     def load(self) -> None:
         from engage_plugins.emotion.jaanet.network import JaaNet
         from engage_plugins.inference import read_weights, ready
 
-        weights = read_weights(locate(self.options.weights, WEIGHTS))
+        weights = read_weights(locate_weights(self.options.weights, WEIGHTS))
         self.network = ready(JaaNet(), weights, self.context.device)
 
     def _is_readable(self, face: Face) -> bool:
@@ -50,12 +50,12 @@ class JaaNetEmotion(Plugin):
         return bool(visible) and five_points(face) is not None
 
     def _emotions(self, batch: Any, logits: Any) -> Any:
-        """A close call is decided together with the face's mirror image."""
+        """Their chances. A close call is decided together with the face's mirror image."""
         best, second = logits.topk(2).values.T
         if (close := best - second < CLOSE_CALL).any():
             logits = logits.clone()
-            logits[close] += self.network(batch[close].flip(3)).emotions
-        return logits.argmax(1)
+            logits[close] = (logits[close] + self.network(batch[close].flip(3)).emotions) / 2
+        return logits.softmax(1)
 
     @hookimpl
     def estimate_emotion(self, faces: Sequence[Face]) -> list[Expression | None]:
@@ -68,13 +68,18 @@ class JaaNetEmotion(Plugin):
         for batch in in_chunks(crops, self.network):
             out = self.network(batch)
             columns = self._emotions(batch, out.emotions), out.units.sigmoid(), out.covered > 0
-            for emotion, values, covered in zip(
+            for chances, values, covered in zip(
                 *(column.tolist() for column in columns), strict=True
             ):
                 units = dict(zip(UNITS, values, strict=True))
                 by_rules = emotion_of([unit for unit, value in units.items() if value >= 0.5])
-                label = by_rules if self.options.method == "facs" else EMOTIONS[emotion]
+                learned = dict(zip(EMOTIONS, chances, strict=True))
                 named = {f"AU{unit:02}": value for unit, value in units.items()}
-                expressions.append(None if covered else Expression(label, named))
+                expression = (
+                    Expression(by_rules, named)
+                    if self.options.method == "facs"
+                    else Expression(max(learned, key=learned.__getitem__), named, learned)
+                )
+                expressions.append(None if covered else expression)
         results = dict(zip(readable, expressions, strict=True))
         return [results.get(face) for face in faces]

@@ -3,8 +3,7 @@ from pathlib import Path
 
 from attrs import frozen
 
-from engage_fw import Box, Detection, Frame, Plugin, hookimpl, option
-from engage_plugins.weights import locate
+from engage_fw import Box, Detection, Frame, Plugin, hookimpl, locate_weights, option
 
 WEIGHTS = Path(__file__).with_name("weights.safetensors")
 
@@ -13,6 +12,7 @@ class RetinaFaceDetector(Plugin):
     """Faces and their five points, by RetinaFace on MobileNet."""
 
     infers = ()
+    reusable = True
 
     @frozen
     class Options:
@@ -25,13 +25,13 @@ class RetinaFaceDetector(Plugin):
         )
 
     def check(self) -> None:
-        locate(self.options.weights, WEIGHTS)
+        locate_weights(self.options.weights, WEIGHTS)
 
     def load(self) -> None:
         from engage_plugins.face.retinaface.network import fitting
         from engage_plugins.inference import read_weights, ready
 
-        weights = read_weights(locate(self.options.weights, WEIGHTS))
+        weights = read_weights(locate_weights(self.options.weights, WEIGHTS))
         self.network = ready(*fitting(weights), self.context.device)
 
     @hookimpl

@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from attrs import frozen
 
-from engage_fw import FaceRecord, FrameRecord, Span
+from engage_fw import FrameRecord, Span
 
 # A person's attention lasts: two looks at them closer than this are not two pieces of evidence.
 MEMORY_S = 10.0
@@ -48,11 +48,9 @@ class Share:
 
 class Evidence:
     def __init__(
-        self, frames: Sequence[FrameRecord], is_engaged: Callable[[FaceRecord], bool | None]
+        self, frames: Sequence[FrameRecord], judge: Callable[[FrameRecord], list[bool]]
     ) -> None:
-        verdicts = {
-            f.time_s: [v for v in map(is_engaged, f.counted) if v is not None] for f in frames
-        }
+        verdicts = {frame.time_s: judge(frame) for frame in frames}
         self.times = [time_s for time_s, each in verdicts.items() if each]
         judged = [len(verdicts[time_s]) for time_s in self.times]
         waits = [b - a for a, b in zip([-math.inf, *self.times], self.times, strict=False)]

@@ -4,7 +4,6 @@ from attrs import evolve, frozen
 
 from engage_fw import (
     EMOTIONS,
-    FaceRecord,
     FrameRecord,
     Interval,
     Observations,
@@ -15,6 +14,7 @@ from engage_fw import (
 )
 from engage_plugins.fusion.rules import moments
 from engage_plugins.fusion.rules.evidence import Evidence
+from engage_plugins.fusion.rules.verdicts import Verdicts
 
 
 def _with_boredom(frames: Sequence[FrameRecord]) -> dict[str, float]:
@@ -30,9 +30,10 @@ def _with_boredom(frames: Sequence[FrameRecord]) -> dict[str, float]:
 
 
 class Rules(Plugin):
-    """A face is engaged unless it looks away or yawns. Highlights rank applause first."""
+    """A face is engaged unless it looks away, yawns or has a measure against it."""
 
     infers = ("engagement",)
+    reusable = True
 
     @frozen
     class Options:
@@ -44,15 +45,10 @@ class Rules(Plugin):
             15, "How much of what came before applause belongs to its highlight.", 0, 600
         )
 
-    def _is_engaged(self, face: FaceRecord) -> bool | None:
-        if face.looking_away is None:
-            return None
-        expressive = self.options.emotion_engages and face.emotion not in (None, "neutral")
-        return not face.yawning and (expressive or not face.looking_away)
-
     @hookimpl
     def fuse(self, observations: Observations) -> Timeline:
-        evidence = Evidence(observations.frames, self._is_engaged)
+        verdicts = Verdicts(observations, self.options.emotion_engages)
+        evidence = Evidence(observations.frames, verdicts.of_frame)
         intervals, first = [], 0
         for interval in observations.intervals:
             frames = observations.frames[first : first + interval.frames]

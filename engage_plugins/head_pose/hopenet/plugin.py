@@ -3,8 +3,7 @@ from pathlib import Path
 
 from attrs import frozen
 
-from engage_fw import Face, HeadPose, Plugin, hookimpl, option
-from engage_plugins.weights import locate
+from engage_fw import Face, HeadPose, Plugin, hookimpl, locate_weights, option
 
 WEIGHTS = Path(__file__).with_name("weights.safetensors")
 
@@ -13,6 +12,7 @@ class HopenetPose(Plugin):
     """Yaw, pitch and roll, by Hopenet on a short ResNet."""
 
     infers = ()
+    reusable = True
 
     @frozen
     class Options:
@@ -21,13 +21,13 @@ class HopenetPose(Plugin):
         )
 
     def check(self) -> None:
-        locate(self.options.weights, WEIGHTS)
+        locate_weights(self.options.weights, WEIGHTS)
 
     def load(self) -> None:
         from engage_plugins.head_pose.hopenet.network import Hopenet
         from engage_plugins.inference import read_weights, ready
 
-        weights = read_weights(locate(self.options.weights, WEIGHTS))
+        weights = read_weights(locate_weights(self.options.weights, WEIGHTS))
         weights = {
             key: value for key, value in weights.items() if not key.startswith("fc_finetune")
         }

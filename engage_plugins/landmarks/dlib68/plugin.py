@@ -4,8 +4,7 @@ from typing import Any
 
 from attrs import frozen
 
-from engage_fw import ConfigError, Face, Plugin, hookimpl, option
-from engage_plugins.weights import locate
+from engage_fw import ConfigError, Face, Plugin, hookimpl, locate_weights, option
 
 WEIGHTS = Path(__file__).with_name("weights.dat")
 LIP_WEIGHTS = Path(__file__).with_name("weights.safetensors")
@@ -15,6 +14,7 @@ class DlibLandmarks(Plugin):
     """68 landmarks, by a compact dlib shape predictor and a tiny network for the lips."""
 
     infers = ()
+    reusable = True
 
     @frozen
     class Options:
@@ -26,7 +26,7 @@ class DlibLandmarks(Plugin):
         )
 
     def check(self) -> None:
-        locate(self.options.weights, WEIGHTS)
+        locate_weights(self.options.weights, WEIGHTS)
 
     def load(self) -> None:
         import dlib
@@ -34,7 +34,7 @@ class DlibLandmarks(Plugin):
         from engage_plugins.inference import read_weights, ready
         from engage_plugins.landmarks.dlib68.lips import LipNet
 
-        path = locate(self.options.weights, WEIGHTS)
+        path = locate_weights(self.options.weights, WEIGHTS)
         try:
             self.predictor = dlib.shape_predictor(str(path))
         except RuntimeError as error:

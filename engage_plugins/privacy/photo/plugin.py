@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from engage_fw import Face, Frame, ModelFile, Person, Plugin, hookimpl
+from engage_fw import Face, Frame, ModelFile, Person, Plugin, hookimpl, pick_device
 
 if TYPE_CHECKING:
     from engage_fw.crops import Array
@@ -50,18 +50,23 @@ class PhotoMatcher(Plugin):
 
     # It has no options, because with those a user could loosen a deployment's exclusions.
     infers = ("identity",)
+    reusable = True
     matches = ("photo",)
     needs = ("face",)
     models = (ALIGNER, DESCRIPTOR)
 
     def load(self) -> None:
         import dlib
+        import torch
 
-        from engage_plugins.inference import pick_device
         from engage_plugins.privacy.photo.descriptor import Descriptor
 
         self.aligner = dlib.shape_predictor(str(ALIGNER.locate()))
-        self.descriptor = Descriptor(DESCRIPTOR.locate(), pick_device(self.context.device))
+        self.descriptor = Descriptor(
+            DESCRIPTOR.locate(), torch.device(pick_device(self.context.device, torch))
+        )
+
+    def start(self) -> None:
         self.views: dict[int, list[Array]] = defaultdict(list)
 
     def describe(self, faces: Sequence[Face]) -> list[Array]:

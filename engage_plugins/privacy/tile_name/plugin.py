@@ -18,6 +18,7 @@ class TileNameMatcher(Plugin):
     """Finds people by the name on their tile, read with RapidOCR. It makes no face template."""
 
     infers = ("identity",)
+    reusable = True
     matches = ("name",)
 
     def check(self) -> None:
@@ -30,6 +31,8 @@ class TileNameMatcher(Plugin):
         from engage_plugins.privacy.tile_name.ocr import LineReader
 
         self.reader = LineReader()
+
+    def start(self) -> None:
         self.lines: list[Line] = []
         self.readings: dict[int, set[Texts]] = defaultdict(set)
         self.screens: set[frozenset[Texts]] = set()

@@ -15,6 +15,11 @@ from engage_plugins.report.html.chart import Chart, Measure
 
 EXPRESSIONS = ("happiness", "surprise", "sadness", "fear", "disgust", "anger", "boredom")
 SOUNDS = {"speech": "Speech", "pause": "Pauses", "laughter": "Laughter", "applause": "Applause"}
+COUNTS = {
+    "People in view": "participants",
+    "Cameras off": "cameras_off",
+    "Chat messages": "chat_messages",
+}
 THINNEST_EVENT = 3  # of the chart's 1000, so that applause shows in a recording of hours
 MARKER_SPACING = 7  # percent of the width, below which markers stack
 BAND_COLOURS = 7
@@ -48,7 +53,7 @@ def _markers(report: Report, chart: Chart) -> Iterator[dict[str, Any]]:
 
 def _count_rows(report: Report, chart: Chart) -> Iterator[dict[str, Any]]:
     intervals = report.intervals
-    for title, name in ("People in view", "participants"), ("Chat messages", "chat_messages"):
+    for title, name in COUNTS.items():
         measure = attrgetter(name)
         if any(map(measure, intervals)):
             top = _top(intervals, measure)
@@ -74,6 +79,35 @@ def _count_rows(report: Report, chart: Chart) -> Iterator[dict[str, Any]]:
         }
 
 
+def _measure_rows(report: Report, chart: Chart) -> Iterator[dict[str, Any]]:
+    for measure in report.measures:
+        value_of = partial(_value_of, measure.column)
+        values = [value for value in map(value_of, report.intervals) if value is not None]
+        if measure.on_page and measure.per != "sound" and values:
+            # A count needs whole people as its scale. A number may have any unit, and any sign.
+            bottom = min(0, *values)
+            top = max(1, math.ceil(max(values))) if measure.type == "bool" else max(0, *values)
+            shifted = partial(_value_of, measure.column, shift=-bottom)
+            path = chart.area(shifted, partial(_constant, -bottom), (top - bottom) or 1)
+            yield {
+                "title": measure.title,
+                "meaning": measure.meaning,
+                "top": wording.short_number(top),
+                "bottom": wording.short_number(bottom),
+                "gaps": chart.gaps(value_of),
+                "layers": [(None, "count", path)],
+            }
+
+
+def _constant(value: float, _: Interval) -> float:
+    return value
+
+
+def _value_of(column: str, interval: Interval, shift: float = 0) -> float | None:
+    value = interval.measures.get(column)
+    return None if value is None else value + shift
+
+
 def _band_rows(report: Report, chart: Chart) -> Iterator[dict[str, Any]]:
     if report.applause_count is not None:
         for label, title in SOUNDS.items():
@@ -83,6 +117,14 @@ def _band_rows(report: Report, chart: Chart) -> Iterator[dict[str, Any]]:
                 "title": title,
                 "gaps": chart.gaps(attrgetter("speech_s")),
                 "layers": [(None, label, path)],
+            }
+    for measure in report.measures:
+        if measure.on_page and measure.per == "sound":
+            events = [event for event in report.audio_events if event.label == measure.name]
+            yield {
+                "title": measure.title,
+                "gaps": chart.gaps(partial(_value_of, measure.column)),
+                "layers": [(None, "count", chart.bars(events, THINNEST_EVENT))],
             }
     for band in report.bands:
         labels = sorted({span.label for span in band.spans})
@@ -109,7 +151,7 @@ def render_page(report: Report) -> str:
     )
     environment.filters.update(clock=clock, stretch=wording.stretch)
     chart, engagement = Chart(report.intervals, report.duration_s), attrgetter("engagement")
-    rows = [wording.table_row(interval) for interval in report.intervals]
+    rows = [wording.table_row(interval, report.measures) for interval in report.intervals]
     for row, interval in zip(rows, report.intervals, strict=True):
         row |= {band.title: wording.shares(band, interval) for band in report.bands}
     return environment.from_string(template).render(
@@ -127,7 +169,7 @@ def render_page(report: Report) -> str:
             "gaps": chart.gaps(engagement),
         },
         markers=list(_markers(report, chart)),
-        count_rows=list(_count_rows(report, chart)),
+        count_rows=[*_count_rows(report, chart), *_measure_rows(report, chart)],
         band_rows=list(_band_rows(report, chart)),
         columns=[
             column for column in (rows[0] if rows else ()) if any(row[column] for row in rows)
@@ -140,6 +182,7 @@ class Page(Plugin):
     """report.html, a self-contained page with the timeline and its highlights."""
 
     infers = ()
+    reusable = True
 
     @hookimpl
     def render_report(self, report: Report) -> dict[str, str]:

@@ -1,8 +1,8 @@
 """What the page says in words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from engage_fw import Band, Interval, Report, Span, clock
+from engage_fw import Band, Interval, Measure, Report, Span, clock
 
 
 def stretch(span: Span) -> str:
@@ -53,7 +53,11 @@ def basis(report: Report) -> str | None:
     )
 
 
-def table_row(interval: Interval) -> dict[str, str | None]:
+def short_number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.2g}"
+
+
+def table_row(interval: Interval, measures: Sequence[Measure]) -> dict[str, str | None]:
     """The values of one interval as the table and the timeline's read-out show them."""
 
     def shown(value: float | None, form: str) -> str | None:
@@ -65,12 +69,22 @@ def table_row(interval: Interval) -> dict[str, str | None]:
         "Engaged": shown(interval.engagement, ".0%"),
         "Likely range": f"{low[:-1]}\u2013{high}" if low and high else None,
         "People": shown(interval.participants, ".1f"),
+        "Cameras off": shown(interval.cameras_off, ".1f"),
         "Looking away": shown(interval.looking_away, ".1f"),
         "Yawning": shown(interval.yawning, ".1f"),
         "Expressions": ", ".join(
             f"{label} {count:.1f}" for label, count in expressions if count >= 0.05
         )
         or None,
+        **{
+            measure.title + " (s)" * (measure.per == "sound"): (
+                None
+                if (value := interval.measures.get(measure.column)) is None
+                else short_number(value)
+            )
+            for measure in measures
+            if measure.on_page
+        },
         "Applause": shown(interval.applause_count, "d"),
         "Speech (s)": shown(interval.speech_s, ".0f"),
         "Pauses (s)": shown(interval.pause_s, ".0f"),

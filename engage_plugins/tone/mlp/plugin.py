@@ -3,8 +3,7 @@ from pathlib import Path
 
 from attrs import frozen
 
-from engage_fw import Clip, Plugin, hookimpl, option
-from engage_plugins.weights import locate
+from engage_fw import Clip, Plugin, hookimpl, locate_weights, option
 
 WEIGHTS = Path(__file__).with_name("weights.safetensors")
 
@@ -13,20 +12,23 @@ class PerceptronTone(Plugin):
     """Calm against neutral speech, by a perceptron on MFCC, chroma and mel features."""
 
     infers = ("emotion",)
+    reusable = True
 
     @frozen
     class Options:
         weights: Path | None = option(None, "Weights from the same recipe.")
 
     def check(self) -> None:
-        locate(self.options.weights, WEIGHTS)
+        locate_weights(self.options.weights, WEIGHTS)
 
     def load(self) -> None:
         from engage_plugins.inference import read_weights, ready
         from engage_plugins.tone.mlp.network import ToneNet
 
         # It is too small to gain from an accelerator.
-        self.network = ready(ToneNet(), read_weights(locate(self.options.weights, WEIGHTS)), "cpu")
+        self.network = ready(
+            ToneNet(), read_weights(locate_weights(self.options.weights, WEIGHTS)), "cpu"
+        )
 
     @hookimpl
     def classify_tone(self, clips: Sequence[Clip]) -> list[bool]:

@@ -13,9 +13,10 @@ class TileTracker(Plugin):
     """Links a face to the one in its tile before, and finds the faces that never move."""
 
     infers = ()
+    reusable = True
     tracks: Tracks
 
-    def load(self) -> None:
+    def start(self) -> None:
         from engage_plugins.track.tiles.tracks import Tracks
 
         self.tracks = Tracks()

@@ -1,11 +1,12 @@
-"""Privacy profiles: what a run may infer, look at and report."""
+"""The privacy rules of a run, as plain data."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
-from attrs import evolve, frozen
+from attrs import frozen
 
 from engage_fw.errors import unknown
-from engage_fw.records.faces import FaceRecord, FrameRecord
+from engage_fw.records.people import Person
 
 
 @frozen
@@ -14,25 +15,6 @@ class Profile:
     forbids: frozenset[str] = frozenset()
     video: bool = True
     fewest_people: int = 1  # behind any figure
-
-    def thinned(self, frames: Iterable[FrameRecord]) -> list[FrameRecord]:
-        """Without the frames, and the measures within a frame, that rest on too few people."""
-        if self.fewest_people == 1:
-            return list(frames)
-        return [
-            evolve(frame, faces=self._thinned_faces(frame.counted))
-            for frame in frames
-            if len(frame.counted) >= self.fewest_people
-        ]
-
-    def _thinned_faces(self, faces: list[FaceRecord]) -> tuple[FaceRecord, ...]:
-        measures = ("pose", "looking_away", "yawning", "emotion", "action_units", "landmarks")
-        scarce = {
-            measure: None
-            for measure in measures
-            if sum(getattr(face, measure) is not None for face in faces) < self.fewest_people
-        }
-        return tuple(evolve(face, **scarce) for face in faces)  # type: ignore[arg-type]
 
 
 PROFILES = {
@@ -60,3 +42,25 @@ def strictest(names: Iterable[str]) -> Profile:
         all(profile.video for profile in tight),
         max(profile.fewest_people for profile in tight),
     )
+
+
+@frozen
+class Rules:
+    profile: Profile = PROFILES["standard"]
+    opted_out: tuple[Person, ...] = ()
+    opt_in_lists: tuple[tuple[Person, ...], ...] = ()  # a face must be on every one
+    plugins: tuple[str, ...] = ()  # the privacy plugins that the user picked
+    files: tuple[Path, ...] = ()  # the consent files and photos behind these rules
+
+    @property
+    def excludes_anyone(self) -> bool:
+        """A privacy plugin counts too, since it may leave people out on grounds of its own."""
+        return bool(self.opted_out or self.opt_in_lists or self.plugins)
+
+    @property
+    def people(self) -> list[Person]:
+        return [*self.opted_out, *(person for people in self.opt_in_lists for person in people)]
+
+    @property
+    def methods(self) -> set[str]:
+        return {method for person in self.people for method in person.methods}

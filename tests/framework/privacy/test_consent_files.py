@@ -37,7 +37,7 @@ def test_an_unclear_consent_file_stops_the_run(text, message):
 
 
 def test_a_stored_version_1_consent_file_opens_whole():
-    folder = Path(__file__).parents[1] / "stored"
+    folder = Path(__file__).parents[2] / "stored"
     named, placed = read_consent(folder / "consent-v1.toml")
     assert (named.name, named.photos) == (
         "Zoë Example",

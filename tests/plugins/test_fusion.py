@@ -2,6 +2,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from attrs import evolve
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -16,8 +17,7 @@ from engage_fw import (
     Span,
     joined,
 )
-from engage_fw.pipeline.audio import Hearing
-from engage_fw.pipeline.intervals import tally
+from engage_fw.pipeline.intervals import count_intervals
 from engage_plugins.attention.usual_pose import UsualPose
 from engage_plugins.emotion.jaanet.facs import PROTOTYPES, emotion_of
 from engage_plugins.frame.uniform import evenly_spaced
@@ -31,10 +31,9 @@ def face(**seen):
 def fused(faces_at, duration_s, applause=(), step=5, **options):
     frames = tuple(FrameRecord(t, tuple(faces_at(t))) for t in evenly_spaced(duration_s, 60 / step))
     events = tuple(AudioEvent(start, end, "applause", -20) for start, end in applause)
-    intervals = tally(duration_s, 60, frames, True, Hearing(events, heard=(Span(0, duration_s),)))
-    observations = Observations(
-        Recording("a", duration_s, True, True), frames, events, (), tuple(intervals)
-    )
+    observations = Observations(Recording("a", duration_s, True, True), frames, events)
+    intervals = count_intervals(observations, 60, [Span(0, duration_s)], ("face", "audio"))
+    observations = evolve(observations, intervals=intervals)
     return Rules(Rules.Options(**options)).fuse(observations)
 
 
@@ -128,7 +127,7 @@ def test_moments_lie_in_the_recording_and_never_overlap(shares, rounds):
 
 @given(st.floats(0.1, 4000), st.floats(0.1, 120))
 def test_keyframes_are_even_and_inside_the_recording(duration_s, per_minute):
-    times = evenly_spaced(duration_s, per_minute)
+    times = list(evenly_spaced(duration_s, per_minute))
     assert 0 <= times[0] <= times[-1] <= duration_s + 0.001
     assert np.diff(times) == pytest.approx(60 / per_minute, abs=0.002)
     assert len(times) == pytest.approx(duration_s / 60 * per_minute, abs=1)

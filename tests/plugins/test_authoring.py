@@ -11,8 +11,7 @@ import toy_world
 from attrs import evolve
 
 from engage_fw import Box, HeadPose, Plugin, hookimpl, load_plugin, load_report
-from engage_fw.plugins.manager import HOOKS, STAGE_OF_HOOK
-from engage_fw.plugins.stages import STAGES
+from engage_fw.plugins.stages import CHECKS, STAGES
 from engage_fw.testing import Contract, write_sample_meeting
 from engage_fw.tools.scaffold import example_of, imports_for
 
@@ -21,11 +20,12 @@ def contract(stage, name):
     return type("Test", (Contract,), {"stage": stage, "name": name})()
 
 
-@pytest.mark.parametrize("hook", HOOKS)
+@pytest.mark.parametrize("hook", CHECKS)
 def test_the_example_in_each_hooks_docstring_keeps_the_contract(install, hook):
     example, namespace = example_of(hook), {}
     exec(f"{imports_for(example)}\n{example}", namespace)
-    stage = STAGE_OF_HOOK.get(hook, "extra")
+    owners = [name for name in STAGES if hook in STAGES[name].hooks and name != "measure"]
+    stage = owners[-1] if owners else "extra" if hook == "on_event" else "measure"
     install(stage, "example", list(namespace.values())[-1])
     assert f"def {hook}(" in example
     if hook == "match_person":  # the example knows nobody but "Host", and the kit notices
@@ -40,6 +40,8 @@ def test_the_example_in_each_hooks_docstring_keeps_the_contract(install, hook):
     [
         (lambda p: evolve(p, yaw=-p.yaw), "yaw is positive"),
         (lambda p: evolve(p, pitch=-p.pitch), "pitch is positive"),
+        (lambda p: evolve(p, yaw=0), "yaw is positive"),
+        (lambda p: evolve(p, pitch=0), "pitch is positive"),
         (lambda p: evolve(p, roll=-p.roll), "clockwise"),
         (lambda p: HeadPose(*map(math.radians, (p.yaw, p.pitch, p.roll))), "in degrees"),
     ],
@@ -182,6 +184,7 @@ def test_a_plugins_command_runs_and_a_broken_one_harms_no_other(install, monkeyp
     for arguments, status, text in (
         (["greet", "you"], 0, "Hello, you"),
         (["--help"], 0, "broken"),
+        (["greet", "you", "--opt-out", "consent.toml"], 2, "opt-out"),
         (["broken", "-x"], 1, "no_such_module"),
     ):
         monkeypatch.setattr(sys, "argv", ["engage", *arguments])

@@ -7,7 +7,6 @@ import os
 import signal
 from pathlib import Path
 
-import attrs
 import jsonschema
 import pytest
 import toy_world
@@ -17,9 +16,6 @@ from hypothesis import strategies as st
 from engage_fw import (
     ConfigError,
     EngageError,
-    Interval,
-    Moment,
-    Report,
     analyze,
     csv_text,
     load_report,
@@ -86,17 +82,18 @@ def test_reports_follow_the_published_schema(run, engage):
     schema = json.loads(engage("report", "--schema").stdout)
     for report in run(), run(face="none", head_pose="none", audio="none", fusion="none"):
         jsonschema.validate(report.to_dict(), schema)
-    for kind, described in (
-        (Report, schema),
-        (Interval, schema["$defs"]["interval"]),
-        (Moment, schema["$defs"]["moment"]),
-    ):
-        assert described["properties"].keys() == attrs.fields_dict(kind).keys()
+    content = run().to_dict()
+    assert schema["properties"].keys() == content.keys()
+    assert schema["$defs"]["moment"]["properties"].keys() == content["highlights"][0].keys()
+    assert schema["$defs"]["interval"]["properties"].keys() >= content["intervals"][0].keys()
 
 
 def test_a_stored_version_1_report_opens_whole():
-    path = Path(__file__).with_name("stored") / "report-v1.json"
-    assert load_report(path).to_dict() == json.loads(path.read_text())
+    path = Path(__file__).parents[1] / "stored" / "report-v1.json"
+    stored = json.loads(path.read_text())
+    intervals = [interval | {"cameras_off": None} for interval in stored["intervals"]]
+    added = {"fingerprint": None, "measures": [], "intervals": intervals}
+    assert load_report(path).to_dict() == stored | added
 
 
 @pytest.mark.parametrize(

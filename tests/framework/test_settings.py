@@ -2,13 +2,12 @@ from pathlib import Path
 
 import pytest
 
-from engage_fw import ConfigError
+from engage_fw import ConfigError, Session
 from engage_fw.config.settings import load_settings
-from engage_fw.pipeline.run import Run
 
 
 def picks(config=None, **flags):
-    return {pick.stage: pick for pick in Run(load_settings(config, flags)).bus.picks}
+    return {pick.stage: pick for pick in Session(load_settings(config, flags)).plugins.picks}
 
 
 def test_flags_beat_the_file_which_beats_the_defaults():

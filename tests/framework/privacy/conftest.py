@@ -24,13 +24,14 @@ def handed(install):
 
         @hookimpl
         def detect_yawns(self, faces):
-            for face in faces:
+            nearby = (moment for face in faces for moment in face.burst([-1.5, 1.5]) if moment)
+            for face in (*faces, *nearby):
                 pixels = face.frame.pixels
                 assert not pixels.flags.writeable
                 seen["pixels"] |= names_in(pixels) | names_in(
                     pixels if pixels.base is None else np.asarray(pixels.base).reshape(pixels.shape)
                 )
-            return [True] * len(faces)  # so that the moments around each frame are handed over too
+            return [True] * len(faces)
 
         @hookimpl
         def analyze_frame(self, frame, faces):

@@ -15,9 +15,7 @@ from engage_fw import (
     Face,
     Frame,
     FrameAnalyzed,
-    Plugin,
     analyze,
-    hookimpl,
     load_plugin,
 )
 from engage_fw.testing import write_recording
@@ -72,12 +70,16 @@ def test_a_face_that_the_emotion_stage_cannot_read_gets_no_verdict():
     assert plugin.detect_yawns([evolve(face(20), expression=None)]) == [None]
 
 
-class Marked(Plugin):
-    infers = ()
+class Marked(LipDistance):
+    """The real rule for a yawn's length, on mouths that are marks."""
 
-    @hookimpl
-    def detect_yawns(self, faces):
-        return [pose.yaw > 0 for pose in toy_world.Marks().estimate_head_pose(faces)]
+    needs = ()
+
+    def _gapes(self, face):
+        return toy_world.Marks().estimate_head_pose([face])[0].yaw > 0
+
+    def _with_landmarks(self, moment, sample):
+        return moment
 
 
 @pytest.fixture
@@ -87,7 +89,7 @@ def verdicts(install, toys, tmp_path):
 
     def watch(mouths, frames_per_minute=60 * RATE):
         pictures = (
-            toy_world.picture(["Ana"] * (mouth != " "), n, away=["Ana"] * (mouth == "O"))
+            toy_world.picture(["Ana"] * (mouth != " "), away=["Ana"] * (mouth == "O"))
             for n, mouth in enumerate(mouths)
         )
         events = []
@@ -133,7 +135,7 @@ def test_a_yawn_is_three_open_moments_in_a_row_at_any_sampling_rate(verdicts, mi
 def test_only_a_lasting_yawn_reaches_the_timeline(install, toys, tmp_path, open_at, yawning):
     # Two frames are sampled, and picture 20 is one of them.
     pictures = (
-        toy_world.picture(["Ana"], n // RATE, away=["Ana"] * (n in open_at)) for n in range(40)
+        toy_world.picture(["Ana"], 2 * (n < 8), away=["Ana"] * (n in open_at)) for n in range(40)
     )
     install("yawn", "marked", Marked)
     report = analyze(write_recording(tmp_path / "a.mp4", pictures, RATE), **toys, yawn="marked")

@@ -1,4 +1,5 @@
 import csv
+import json
 import os
 import signal
 import subprocess
@@ -12,9 +13,12 @@ import toy_world
 
 from engage_fw import load_report
 from engage_fw.privacy import rules
+from engage_fw.tools.batch.job import _package_digest
 
 FLAGS = ["--face", "squares", "--head-pose", "marks", "--audio", "loudness", "--plugin", "fate"]
-FLAGS += [part for stage in ("landmarks", "emotion", "tone") for part in (f"--{stage}", "none")]
+FLAGS += [
+    part for stage in ("landmarks", "emotion", "tone", "measure") for part in (f"--{stage}", "none")
+]
 
 
 @pytest.fixture
@@ -89,7 +93,7 @@ def cluster(tmp_path, batch):
     ) as scheduler:
 
         def start(count, **environment):
-            path = os.pathsep.join([str(tmp_path / "site"), str(Path(__file__).parent)])
+            path = os.pathsep.join([str(tmp_path / "site"), str(Path(toy_world.__file__).parent)])
             command = [
                 sys.executable,
                 "-m",
@@ -145,3 +149,46 @@ def test_a_worker_under_other_privacy_rules_refuses(batch, cluster, tmp_path):
     batch("--scheduler", cluster(1, ENGAGE_POLICY=str(tmp_path / "theirs.toml")), status=1)
     assert all("refused" in row["notes"] for row in index().values())
     assert not list(Path("out").rglob("report.json"))
+
+
+def test_other_weights_under_the_same_version_redo_everything(batch, install, tmp_path):
+    (package := tmp_path / "site/shipping").mkdir()
+    (package / "__init__.py").write_text("from batch_plugins import Fate\nclass Ours(Fate): pass")
+    install("extra", "shipping", "shipping:Ours")
+    for weights, analysed in (b"old", 3), (b"old", 0), (b"new", 3):
+        (package / "weights.bin").write_bytes(weights)
+        _package_digest.cache_clear()  # as a new process starts
+        assert batch("--plugin", "shipping").startswith(f"{analysed} analysed")
+
+
+def test_a_scheduler_that_dies_fails_the_rest_in_one_line_each(batch):
+    pytest.importorskip("distributed")
+    loopback = [
+        "--host",
+        "127.0.0.1",
+        "--port",
+        "0",
+        "--no-dashboard",
+        "--dashboard-address",
+        "127.0.0.1:0",
+    ]
+    command = [sys.executable, "-m", "dask", "scheduler", *loopback, "--scheduler-file", "s.json"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as scheduler:
+        try:
+            while not (Path("s.json").exists() and Path("s.json").stat().st_size):
+                assert scheduler.poll() is None
+                time.sleep(0.1)
+            address = json.loads(Path("s.json").read_text())["address"]
+            arguments = "batch", "in", "-o", "out", "--scheduler", address, "--face", "none"
+            with subprocess.Popen(
+                [sys.executable, "-m", "engage_fw", *arguments],
+                stderr=subprocess.PIPE,
+                text=True,
+                env=os.environ | {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "1s"},
+            ) as client:
+                assert "no workers yet" in client.stderr.readline()
+                scheduler.kill()
+                lines = client.stderr.read().splitlines()
+        finally:
+            scheduler.kill()
+    assert (client.returncode, [line.endswith("was lost") for line in lines]) == (1, [True] * 3)

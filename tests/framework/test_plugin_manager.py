@@ -6,6 +6,7 @@ import toy_world
 from attrs import frozen
 
 from engage_fw import (
+    API_VERSION,
     AudioEventFound,
     Box,
     ConfigError,
@@ -51,7 +52,7 @@ def wrapping(self, frames):
         ({"detect_faces": hookimpl(lambda self, images: [])}, "images"),
         ({"detect_faces": hookimpl(wrapper=True)(wrapping)}, "wrappers are refused"),
         ({"fuse": hookimpl(lambda self: None)}, "must implement detect_faces"),
-        ({"detect_faces": hookimpl(no_faces), "api": 2}, "hook API 2"),
+        ({"detect_faces": hookimpl(no_faces), "api": 3}, "hook API 3"),
         ({"detect_faces": hookimpl(no_faces), "infers": "emotion"}, "must be a tuple"),
         (
             {"detect_faces": hookimpl(no_faces), "exclude_tracks": hookimpl(lambda self: [])},
@@ -222,3 +223,21 @@ def test_namesakes_in_two_stages_each_take_their_own_options(install, run):
     assert (report.extras["usual-pose"], report.plugins["attention"].options["down"]) == (3, 20)
     with pytest.raises(ConfigError, match="unknown key 'dept'"):
         run(plugin="usual-pose", plugins={"usual-pose": {"dept": 3}})
+
+
+def test_namesakes_keep_their_timings_and_a_shared_option_apart(install, run):
+    @frozen
+    class Options:
+        down: int = option(1, "A name that the attention plugin has too.")
+
+    summarize = hookimpl(lambda self: self.options.down)
+    install("extra", "usual-pose", plugin_with(Options=Options, summarize=summarize))
+    report = run(plugin="usual-pose", plugins={"extra.usual-pose": {"down": 3}})
+    assert (report.extras["usual-pose"], report.plugins["attention"].options["down"]) == (3, 14)
+    assert {"extra.usual-pose", "attention.usual-pose"} <= report.timings.keys()
+    with pytest.raises(ConfigError, match=r"or extra\.usual-pose\.down"):
+        run(plugin="usual-pose", plugins={"usual-pose": {"down": 3}})
+
+
+def test_a_plugin_that_states_no_api_is_one_of_the_first_version():
+    assert Plugin.api == 1 < API_VERSION

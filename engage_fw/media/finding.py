@@ -1,0 +1,42 @@
+"""Finding recordings in a folder."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path, PurePath
+
+VIDEO_SUFFIXES = {
+    *(".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4"),
+    *(".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".webm", ".wmv"),
+}
+SOUND_SUFFIXES = {".aac", ".flac", ".m4a", ".mp3", ".ogg", ".opus", ".wav", ".wma"}
+
+
+def find_recordings(folder: Path, *, sound_files: bool = True) -> list[Path]:
+    """The videos and sound files in and below a folder, told by their suffixes, in order.
+
+    Hidden files and folders, such as the `._` twins that macOS leaves, are passed over.
+    """
+    suffixes = VIDEO_SUFFIXES | SOUND_SUFFIXES if sound_files else VIDEO_SUFFIXES
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in suffixes
+        and path.is_file()
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )
+
+
+def relative_names(paths: Sequence[PurePath], roots: Sequence[PurePath]) -> list[PurePath]:
+    """Each absolute path below the folder that all `roots` share.
+
+    Folders on two Windows drives share none, so there the drive's letter leads the name.
+    """
+    drives = {root.drive.casefold() for root in roots}
+    if len(drives) > 1:
+        return [type(path)(re.sub(r"\W+", "", path.drive), *path.parts[1:]) for path in paths]
+    shared = next(
+        folder
+        for folder in (roots[0], *roots[0].parents)
+        if all(root.is_relative_to(folder) for root in roots)
+    )
+    return [path.relative_to(shared) for path in paths]

@@ -1,0 +1,85 @@
+"""The report, as a function of the observations so far."""
+
+import math
+from collections.abc import Sequence
+
+from attrs import evolve
+
+from engage_fw.pipeline import warnings
+from engage_fw.pipeline.context import RunContext
+from engage_fw.pipeline.intervals import count_intervals
+from engage_fw.pipeline.observations import Hearing, ObservationLog
+from engage_fw.pipeline.settling import settled
+from engage_fw.plugins.manager import PluginManager
+from engage_fw.plugins.stages import STAGES
+from engage_fw.privacy.small_groups import without_small_groups
+from engage_fw.records.faces import FrameRecord
+from engage_fw.records.frames import Recording
+from engage_fw.records.report import Report
+from engage_fw.records.timeline import Observations, Timeline
+
+
+def make_report(run: RunContext, log: ObservationLog) -> tuple[Report, Observations]:
+    """The report, and the settled observations behind it. It changes neither `run` nor `log`."""
+    plugins, profile, stages = run.plugins, run.gate.rules.profile, run.plugins.context.stages
+    unsettled, hearing, gaps = tuple(log.frames), log.hearing(), run.source.gaps
+    recording = _with_length(run.source.recording, unsettled, hearing)
+    measures = (*plugins.measures, *hearing.undeclared)
+    observations = Observations(recording, unsettled, hearing.events, hearing.tones, (), measures)
+    seen = settled(plugins, observations)
+    observations = evolve(
+        observations, frames=tuple(without_small_groups(seen, profile.fewest_people))
+    )
+    intervals = count_intervals(observations, plugins.context.interval_s, hearing.heard, stages)
+    observations = evolve(observations, intervals=intervals)
+    timeline = _fused(plugins, observations)
+    observations = evolve(observations, intervals=timeline.intervals)
+    report = Report(
+        recording=recording.name,
+        duration_s=recording.duration_s,
+        fingerprint=run.source.fingerprint,
+        warnings=(
+            *warnings.about_the_file(recording, gaps, stages),
+            *warnings.about_the_faces(
+                seen if "face" in stages else (), observations.frames, profile
+            ),
+            *warnings.about_privacy(run.gate.summary),
+        ),
+        privacy=run.gate.summary,
+        plugins={
+            f"{pick.stage}.{pick.name}" if STAGES[pick.stage].many else pick.stage: pick.info
+            for pick in plugins.picks
+        },
+        measures=measures,
+        intervals=timeline.intervals,
+        audio_events=hearing.events,
+        highlights=timeline.highlights,
+        lowlights=timeline.lowlights,
+        unreadable=tuple(gaps),
+        extras={
+            pick.name: plugins.call(pick, "summarize", observations=observations)
+            for pick in plugins.serving("summarize")
+        },
+        bands=tuple(band for bands in plugins.ask_all("draw_bands") for band in bands),
+        timings=dict(plugins.timings),
+    )
+    return report, observations
+
+
+def _with_length(
+    recording: Recording, frames: Sequence[FrameRecord], hearing: Hearing
+) -> Recording:
+    """A recording of unknown length is as long as what has been observed of it."""
+    if math.isfinite(recording.duration_s):
+        return recording
+    ends = [0.0, *(f.time_s + 1 for f in frames[-1:]), *(span.end_s for span in hearing.heard)]
+    return evolve(recording, duration_s=math.floor(max(ends)))
+
+
+def _fused(plugins: PluginManager, observations: Observations) -> Timeline:
+    """The measures are the core's, so they stay even if the plugin made new intervals."""
+    for timeline in plugins.ask_all("fuse", observations=observations):
+        pairs = zip(timeline.intervals, observations.intervals, strict=True)
+        intervals = [evolve(new, measures=old.measures) for new, old in pairs]
+        return Timeline(intervals, timeline.highlights, timeline.lowlights)
+    return Timeline(observations.intervals)

@@ -1,0 +1,162 @@
+"""The session, from which every command and API call gets its runs."""
+
+import threading
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+import attrs
+from attrs import evolve
+
+from engage_fw.config.settings import Settings
+from engage_fw.errors import EngageError
+from engage_fw.logs import log
+from engage_fw.media.container import probe
+from engage_fw.media.sources import FileSource, MediaSource
+from engage_fw.output.folder import OutputFolder, rendered
+from engage_fw.pipeline.context import RunContext
+from engage_fw.pipeline.event_bus import EventBus
+from engage_fw.pipeline.run import Run
+from engage_fw.pipeline.side_files import SideFiles
+from engage_fw.plugins.manager import PluginManager
+from engage_fw.plugins.selection import select
+from engage_fw.plugins.stages import STAGES
+from engage_fw.privacy.gate import Gate
+from engage_fw.privacy.rules import Policy, load_rules
+from engage_fw.records.events import Observer, RunFinished, RunStarted
+from engage_fw.records.report import Report
+
+USUAL_FILES = ("timeline.csv", "report.html")
+
+
+class Session:
+    """Analyses recordings one after another, with the models loaded once. See `open_session`.
+
+    The settings, policies and consent files are read when the session is made, and whatever
+    cannot work is refused then. Use it as a context manager, or call `close`.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        observers: Sequence[Observer] = (),
+        *,
+        stages: Collection[str] = STAGES,
+        extra_policies: Sequence[Policy] = (),
+    ) -> None:
+        self.settings, self.rules = settings, load_rules(settings, extra_policies)
+        self.plugins = PluginManager(select(settings, self.rules, stages), settings)
+        self._observers = observers
+        self._stopping, self._busy = threading.Event(), threading.Lock()
+        self._report_so_far: Callable[[], Report] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Close the plugins, which frees their models."""
+        self.plugins.close()
+
+    def cancel(self) -> None:
+        """Stop the analysis in progress, from any thread. It raises `Cancelled` and writes nothing.
+
+        The session can go on to other recordings.
+        """
+        self._stopping.set()
+
+    def analyze(self, recording: str | Path, output: str | Path | None = None) -> Report:
+        """Analyse a recording, and write the report's files if `output` names a folder.
+
+        Raises `EngageError`.
+        """
+        path, inputs = Path(recording), [Path(recording), *self.inputs]
+        folder = None if output is None else OutputFolder(Path(output), USUAL_FILES, inputs)
+        return self.analyze_source(lambda: FileSource(probe(path)), folder)
+
+    def report_so_far(self) -> Report | None:
+        """The report on what the analysis in progress has observed, or None if there is none.
+
+        An observer or another thread may ask at any moment.
+        """
+        make = self._report_so_far
+        return make() if make else None
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that the settings name, none of which a command may replace."""
+        options = (attrs.asdict(pick.options).values() for pick in self.plugins.picks)
+        weights = [value for values in options for value in values if isinstance(value, Path)]
+        return [*self.settings.side_files, *self.rules.files, *weights]
+
+    @contextmanager
+    def open(
+        self, open_source: Callable[[], MediaSource], listening: bool = True, details: bool = False
+    ) -> Iterator[Run]:
+        """A run with the plugins that its source needs loaded, and the listed photos read.
+
+        `details` keeps landmarks and action units in the records.
+        """
+        if not self._busy.acquire(blocking=False):
+            raise EngageError("a session analyses one recording at a time; open another session")
+        with ExitStack() as stack:
+            stack.callback(self._busy.release)
+            self._stopping.clear()
+            source, events = stack.enter_context(open_source()), EventBus()
+            recording, plugins = source.recording, self.plugins
+            watching = recording.has_video and "frame" in plugins.context.stages
+            listening = listening and recording.has_audio
+            events.subscribe(dict(enumerate(self._observers)))
+            stack.callback(events.close)
+            picks = [pick for pick in plugins.picks if pick.has_work(watching, listening)]
+            stack.enter_context(plugins.running(picks, events))
+            stack.callback(events.close)  # no event may reach a plugin that is closed
+            events.subscribe(plugins.subscribers())
+            gate = Gate(self.rules, plugins)
+            gate.enrol()
+            log.debug("run started", recording=recording.name, duration_s=recording.duration_s)
+            events.publish(RunStarted(recording))
+            context = RunContext(source, plugins, gate, events, self._stopping)
+            yield Run(context, details or self.settings.per_face)
+            events.drain()
+
+    def analyze_source(
+        self, open_source: Callable[[], MediaSource], folder: OutputFolder | None = None
+    ) -> Report:
+        started = time.perf_counter()
+        hooks = ("exclude_regions", "exclude_tracks")
+        has_unnamed = any(hasattr(p.kind, hook) for p in self.plugins.picks for hook in hooks)
+        side_files = SideFiles(self.settings, self.rules, has_unnamed)
+
+        def report_of(run: Run) -> Report:
+            report, observations = run.report()
+            return evolve(
+                side_files.annotate(report),
+                timings={**report.timings, "total": time.perf_counter() - started},
+                frames=observations.frames if self.settings.per_face else None,
+            )
+
+        with self.open(open_source) as run:
+            self._report_so_far = partial(report_of, run)
+            try:
+                run.observe()
+                report = report_of(run)
+                run.context.stop_if_due()
+                if folder:
+                    report = folder.publish(report, rendered(report, self.plugins))
+                log.debug("run finished", timings=report.timings)
+                run.context.events.publish(RunFinished(report))
+                run.context.events.drain()
+            finally:
+                self._report_so_far = None
+        return report
+
+    def render(self, report: Report) -> dict[str, bytes]:
+        """The report plugins' files for a stored report."""
+        with self.plugins.running(self.plugins.picks):
+            return rendered(report, self.plugins)

@@ -1,0 +1,73 @@
+"""One plugin object, registered with pluggy and held to the hooks' rules."""
+
+import inspect
+from collections.abc import Iterator, Sequence
+
+import pluggy
+
+from engage_fw import hookspecs
+from engage_fw.errors import PluginError, unknown
+from engage_fw.plugins.base import Context
+from engage_fw.plugins.picks import Pick
+from engage_fw.plugins.stages import CHECKS, STAGES
+
+
+class Instance:
+    """Making one turns each mistake that pluggy would keep quiet about into an error."""
+
+    def __init__(self, picks: Sequence[Pick], context: Context) -> None:
+        """`picks` name the same plugin, for each of the stages that it serves."""
+        self.picks, self.is_loaded = picks, False
+        self.plugin = picks[0].kind(picks[0].options, context)
+        self._pluggy = pluggy.PluginManager("engage")
+        self._pluggy.add_hookspecs(hookspecs)
+        try:
+            self._pluggy.register(self.plugin)
+        except pluggy.PluginValidationError as error:
+            raise PluginError(" ".join(str(error).split())) from error
+        callers = self._pluggy.get_hookcallers(self.plugin) or []
+        self.hooks = {caller.name: caller for caller in callers}
+        for hook, caller in self.hooks.items():
+            self._check_implementation(hook, *caller.get_hookimpls()[:1])
+        self._check_completeness()
+
+    def _check_implementation(self, hook: str, implementation: pluggy.HookImpl) -> None:
+        if hook not in CHECKS:
+            raise PluginError(str(unknown("hook", hook, CHECKS)))
+        if implementation.wrapper or implementation.hookwrapper:
+            raise PluginError(f"wrappers are refused, as one on {hook} could undo its results")
+        parameters = inspect.signature(implementation.function).parameters
+        if unfilled := set(parameters) - set(implementation.argnames):
+            raise PluginError(
+                f"{hook} would never be passed {min(unfilled)!r}; "
+                "make it a plain parameter without a default"
+            )
+        if hook in STAGES["privacy"].hooks and all(p.stage != "privacy" for p in self.picks):
+            raise PluginError(f"it has the privacy hook {hook}, which works only with --privacy")
+
+    def _check_completeness(self) -> None:
+        for hook in CHECKS:
+            if hasattr(self.plugin, hook) and hook not in self.hooks:
+                raise PluginError(f"{hook} lacks @hookimpl, so it would never be called")
+        for pick in self.picks:
+            for choices in _required_hooks(pick):
+                if not self.hooks.keys() & set(choices):
+                    raise PluginError(f"it must implement {' or '.join(choices)}")
+
+    def close(self) -> None:
+        # pluggy's records refer to each other, and would keep the models until a full collection.
+        self._pluggy.unregister(self.plugin)
+        self.hooks.clear()
+        if self.is_loaded:
+            self.is_loaded = False
+            self.plugin.close()
+
+
+def _required_hooks(pick: Pick) -> Iterator[Sequence[str]]:
+    """Groups of hooks, of each of which the plugin must have one."""
+    if pick.stage == "privacy":
+        yield ("match_person",) if pick.kind.matches else ("exclude_regions", "exclude_tracks")
+    else:
+        yield STAGES[pick.stage].needs_one_of
+    hook_for = {"face": "measure_faces", "frame": "measure_frames", "sound": "detect_audio_events"}
+    yield from ((hook_for[measure.per],) for measure in pick.measures)

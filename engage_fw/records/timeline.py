@@ -1,0 +1,82 @@
+"""The timeline, its moments, and what it is fused from. None always means "not observed"."""
+
+from collections.abc import Mapping
+
+from attrs import field, frozen, validators
+
+from engage_fw.records.faces import FrameRecord
+from engage_fw.records.fields import all_of, as_tuple, number
+from engage_fw.records.frames import Recording
+from engage_fw.records.measures import Measure
+from engage_fw.records.sound import AudioEvent, Tone
+from engage_fw.records.spans import Span
+
+
+@frozen
+class Interval(Span):
+    """One step of the timeline. Counts of faces are means per sampled frame.
+
+    `measures` has the mean of each measure. In `report.json` those stand beside the other fields.
+    """
+
+    frames: int = 0
+    participants: float | None = number(0, default=None)
+    engagement: float | None = number(0, 1, default=None)
+    engagement_low: float | None = number(0, 1, default=None)
+    engagement_high: float | None = number(0, 1, default=None)
+    looking_away: float | None = number(0, default=None)
+    yawning: float | None = number(0, default=None)
+    emotions: Mapping[str, float] | None = None
+    applause_count: int | None = None
+    speech_s: float | None = number(0, default=None)
+    pause_s: float | None = number(0, default=None)
+    calm_share: float | None = number(0, 1, default=None)
+    chat_messages: int | None = None
+    cameras_off: float | None = number(0, default=None)
+    measures: Mapping[str, float | None] = field(factory=dict, hash=False)
+
+
+@frozen
+class Moment(Span):
+    """A highlight or a low, with its reason in figures. The core adds `quote` from a transcript."""
+
+    reason: str = field(validator=validators.instance_of(str))
+    quote: str | None = None
+
+
+@frozen
+class Labelled(Span):
+    label: str = field(validator=validators.instance_of(str))
+
+
+@frozen
+class Band:
+    """A plugin's own row on the page's timeline: stretches, coloured by their labels."""
+
+    title: str = field(validator=validators.instance_of(str))
+    spans: tuple[Labelled, ...] = field(converter=as_tuple, validator=all_of(Labelled))
+
+
+@frozen
+class Timeline:
+    """What fusion returns: the intervals it was given, completed, and the moments best first."""
+
+    intervals: tuple[Interval, ...] = field(converter=as_tuple, validator=all_of(Interval))
+    highlights: tuple[Moment, ...] = field(converter=as_tuple, validator=all_of(Moment), default=())
+    lowlights: tuple[Moment, ...] = field(converter=as_tuple, validator=all_of(Moment), default=())
+
+
+@frozen
+class Observations:
+    """All that was seen and heard of the people who may be analysed, in order of time.
+
+    `intervals` already hold the plain counts: everything but engagement. `measures` declares the
+    measures of the run.
+    """
+
+    recording: Recording
+    frames: tuple[FrameRecord, ...] = ()
+    audio_events: tuple[AudioEvent, ...] = ()
+    tones: tuple[Tone, ...] = ()
+    intervals: tuple[Interval, ...] = ()
+    measures: tuple[Measure, ...] = ()
