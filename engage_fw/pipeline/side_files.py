@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 from attrs import evolve
 
 from engage_fw.config.settings import Settings
-from engage_fw.privacy.rules import Rules
-from engage_fw.records.report import Moment, Report
+from engage_fw.records.report import Report
+from engage_fw.records.rules import Rules
 from engage_fw.records.spans import Span
+from engage_fw.records.timeline import Moment
 
 if TYPE_CHECKING:
     from engage_fw.media.chat import Chat

@@ -1,6 +1,6 @@
 """Keeping listed people out of text that is not speech, such as file names and errors."""
 
-from engage_fw.privacy.rules import Rules
+from engage_fw.records.rules import Rules
 
 
 def hide_excluded_names(text: str, rules: Rules) -> str:

@@ -9,9 +9,9 @@ from engage_fw.media.display_names import segments
 from engage_fw.media.transcript import Cue
 from engage_fw.media.vocabulary import Vocabulary
 from engage_fw.privacy.names import is_name
-from engage_fw.privacy.rules import Rules
 from engage_fw.privacy.spoken_names import ANONYMOUS, NameHider, is_variant, name_words
 from engage_fw.records.people import Person
+from engage_fw.records.rules import Rules
 from engage_fw.records.spans import Span
 
 # What may be the label of another voice within a turn: "Ben:", "Speaker 2:", "[Ben]".

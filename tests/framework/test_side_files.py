@@ -8,7 +8,7 @@ import toy_world
 from engage_fw import analyze, open_recording
 from engage_fw.config.settings import Settings
 from engage_fw.pipeline.side_files import SideFiles
-from engage_fw.privacy.rules import Rules
+from engage_fw.records.rules import Rules
 
 ZOOM = """WEBVTT
 

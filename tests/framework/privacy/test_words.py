@@ -11,9 +11,9 @@ from engage_fw import Person, is_name
 from engage_fw.media.transcript import read_transcript
 from engage_fw.media.vocabulary import Vocabulary
 from engage_fw.privacy.redaction import hide_excluded_names
-from engage_fw.privacy.rules import Rules
 from engage_fw.privacy.spoken_names import NameHider
 from engage_fw.privacy.words import WordRules
+from engage_fw.records.rules import Rules
 
 # fmt: off
 ANYBODY = [
