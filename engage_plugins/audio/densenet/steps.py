@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from engage_fw.crops import Array
+from engage_plugins.audio.densenet.narrowband import with_full_band
 from engage_plugins.audio.densenet.network import LABELS, STEP_SAMPLES, WINDOW_STEPS, DenseNet
 from engage_plugins.inference import device_of
 
@@ -50,7 +51,7 @@ def _applause_when_stretched(network: DenseNet, samples: Array, stretch: float) 
     return np.asarray(np.interp(centres * stretch, np.arange(len(chances)) + 0.5, chances))
 
 
-def checked_probabilities(network: DenseNet, samples: Array) -> Array:
+def _heard_again(network: DenseNet, samples: Array) -> Array:
     """The same, with suspected applause heard again: in other windows, faster and slower.
 
     Real applause stays applause. A cymbal that passed for it at one pitch mostly does not.
@@ -64,4 +65,13 @@ def checked_probabilities(network: DenseNet, samples: Array) -> Array:
         again = [_applause_when_stretched(network, excerpt, stretch) for stretch in STRETCHES]
         mean = np.mean([chances[first:end, APPLAUSE], *again], 0)
         chances[steps, APPLAUSE] = mean[steps - first]
+    return chances
+
+
+def checked_probabilities(network: DenseNet, samples: Array) -> Array:
+    """Steps x LABELS. Applause in telephone sound is also listened for with the band filled up."""
+    chances = _heard_again(network, samples)
+    if (filled := with_full_band(samples)) is not samples:
+        in_filled = _heard_again(network, filled)[:, APPLAUSE]
+        chances[:, APPLAUSE] = np.maximum(chances[:, APPLAUSE], in_filled)
     return chances
