@@ -4,7 +4,7 @@ from typing import Any
 
 from attrs import frozen
 
-from engage_fw import ConfigError, Face, Plugin, hookimpl, locate_weights, option
+from engage_fw import Face, Plugin, hookimpl, locate_weights, option
 
 WEIGHTS = Path(__file__).with_name("weights.dat")
 LIP_WEIGHTS = Path(__file__).with_name("weights.safetensors")
@@ -29,16 +29,11 @@ class DlibLandmarks(Plugin):
         locate_weights(self.options.weights, WEIGHTS)
 
     def load(self) -> None:
-        import dlib
-
         from engage_plugins.inference import read_weights, ready
         from engage_plugins.landmarks.dlib68.lips import LipNet
+        from engage_plugins.landmarks.dlib68.predictor import read_predictor
 
-        path = locate_weights(self.options.weights, WEIGHTS)
-        try:
-            self.predictor = dlib.shape_predictor(str(path))
-        except RuntimeError as error:
-            raise ConfigError(f"{path} is not a dlib shape predictor") from error
+        self.predictor = read_predictor(locate_weights(self.options.weights, WEIGHTS))
         self.lips = None
         if self.options.refine_lips:
             self.lips = ready(LipNet(), read_weights(LIP_WEIGHTS), self.context.device)
