@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import cv2
+import numpy as np
 from attrs import frozen
 
 from engage_fw import Box, Detection, Frame, ModelFile, Plugin, hookimpl, option
@@ -26,8 +27,10 @@ class Yunet(Plugin):
         longest_side: int = option(960, "Frames are shrunk to this many pixels.", 64, 8192)
 
     def load(self) -> None:
-        path = str(MODEL.locate())
-        self.detector = cv2.FaceDetectorYN.create(path, "", (0, 0), self.options.threshold)
+        # On Windows, OpenCV cannot open a path that is not ASCII, so it gets the bytes.
+        model, no_config = np.fromfile(MODEL.locate(), np.uint8), np.empty(0, np.uint8)
+        threshold = self.options.threshold
+        self.detector = cv2.FaceDetectorYN.create("onnx", model, no_config, (0, 0), threshold)
 
     @hookimpl
     def detect_faces(self, frames: Sequence[Frame]) -> list[list[Detection]]:

@@ -61,7 +61,7 @@ def with_full_band(samples: Array) -> Array:
     spectrum = spectra[narrow].mean(0)
     last_band = np.flatnonzero(spectrum >= spectrum[GUIDE].mean() * 10 ** (FILL_DB / 10))[-1]
     crackle = _crackle(samples, (last_band + 1) * BAND_HZ)
-    return (samples + crackle * narrow.repeat(STEP_SAMPLES)[: len(samples)]).astype(np.float32)
+    return np.asarray(samples + crackle * narrow.repeat(STEP_SAMPLES)[: len(samples)], np.float32)
 
 
 def narrow_steps_like(spectra: Array, examples: Array) -> Array:

@@ -56,12 +56,12 @@ class PhotoMatcher(Plugin):
     models = (ALIGNER, DESCRIPTOR)
 
     def load(self) -> None:
-        import dlib
         import torch
 
+        from engage_plugins.landmarks.dlib68.predictor import read_predictor
         from engage_plugins.privacy.photo.descriptor import Descriptor
 
-        self.aligner = dlib.shape_predictor(str(ALIGNER.locate()))
+        self.aligner = read_predictor(ALIGNER.locate())
         self.descriptor = Descriptor(
             DESCRIPTOR.locate(), torch.device(pick_device(self.context.device, torch))
         )
