@@ -16,6 +16,7 @@ from engage_fw.media.zoom_chat import Entry, zoom_entries
 
 ADVICE = "give Zoom's chat as a .txt file, or Meet's as a .sbv file"
 DAY_S = 86400
+MEET_TIMING = re.compile(r"(?m)^ *\d+:\d\d:\d\d\.\d+,\d+:\d\d:\d\d\.\d+\s*$")
 EMOJI = regex.compile(r"[\p{Extended_Pictographic}\p{Regional_Indicator}\u20e3]")
 QUOTATION = re.compile(r'(?s)([^\n]{0,40}?)["“„«「](.*)["”“»」]([^\n]{0,40})')
 # Zoom words a reaction in the language of whoever reacted, so one file can have many.
@@ -91,10 +92,11 @@ def _times_s(entries: Sequence[Entry], offset_s: float) -> list[float]:
 def read_chat(path: Path, offset_s: float) -> Chat:
     """`offset_s` is the time on the chat's clock at which the recording starts."""
     text = read_side_file(path, ADVICE)
-    entries, bad_lines = list(zoom_entries(text)), list[int]()
-    if not entries and "-->" not in text:
+    if MEET_TIMING.search(text):
         blocks, bad_lines = parse_cues(text)
         entries = list(_meet_entries(blocks))
+    else:
+        entries, bad_lines = list(zoom_entries(text)), []
     if text.strip() and not entries:
         raise ConfigError(f"{path} has no messages; {ADVICE}")
     messages, earlier = [], set[str]()

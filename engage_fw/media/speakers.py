@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 
 from engage_fw.media.cues import Block
 from engage_fw.media.display_names import DEVICES, PARTICLES, segments
-from engage_fw.media.vocabulary import WORD, Vocabulary
+from engage_fw.media.vocabulary import GIVEN_NAMES, WORD, Vocabulary
 
 VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]*)>|</v>")
 TAG = re.compile(r"</?(?:[biusv]|c|font|lang|ruby|rt)(?:[.\s][^<>]*)?>|<[\d:.]+>|\{\\[^{}]*\}")
@@ -18,10 +18,12 @@ BEFORE_COLON = r"(?P<plain>(?:[^:\uff1a(\n]|\([^()\n]*\)){1,100})(?::(?=\s|$)|\u
 LABEL = re.compile(rf"(?:{BRACKETED}):?\s*|{BEFORE_COLON}\s*")
 # Captioners start another person's words with ">>" or a dash, and Meet with an empty line.
 CHANGE_OF_VOICE = re.compile(
-    r">>+\s*|^[-\u2013\u2014](?!\d)\s*|(?<=[.?!]) [-\u2013\u2014] |\n\s*\n", re.MULTILINE
+    r">>+\s*|^[-\u2013\u2014](?!\d)\s*|(?<=[.?!]) [-\u2013\u2014](?!\d) ?|\n\s*\n", re.MULTILINE
 )
 SENTENCE_START = re.compile(r"(?<=[.?!])\s+|(?<=[\u3002\uff01\uff1f])|\n")
 QUOTED_IN_IDENTIFIER = re.compile(r'[\d\s]*"(.+)"')
+SOUND = re.compile(r"(?i)music|applause|laugh\w*|inaudible|silence|noise|crosstalk|cheer\w*|blank")
+CONTROL = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\u200b\u200e\u200f]")
 LONGEST_NAME = 6  # words
 LONGEST_UNSPACED_NAME = 12  # characters
 
@@ -37,7 +39,7 @@ class Turn:
 
 def plain(markup: str) -> str:
     """The text of a cue without its tags, still in lines."""
-    return html.unescape(TAG.sub("", markup))
+    return CONTROL.sub("", html.unescape(TAG.sub("", markup)))
 
 
 def _name_in(label: re.Match[str]) -> str:
@@ -63,10 +65,14 @@ class _Labels:
         labels = [label for text in openings if (label := LABEL.match(text))]
         # "[Applause]" stands alone, whereas a speaker goes on to say something.
         names = [_name_in(label) for label in labels if label.string[label.end() :]]
+        names = [name for name in names if not SOUND.fullmatch(name)]
         self._counts = Counter(names)
         self._first = _name_in(label) if texts and (label := LABEL.match(openings[0])) else None
         plausible = [name for name in names if self._may_be_a_name(name) or self._is_habit(name)]
         spoken = sum(not re.fullmatch(BRACKETED, text) for text in texts)
+        self._has_several = len(set(plausible)) > 1
+        self._has_full_names = any(map(self._is_full_name, set(plausible)))
+        self._has_gaps = len(plausible) < spoken
         self._is_labelled = len(plausible) > spoken / 2 and any(
             self._counts[name] > 1 or not self._is_all_words(name) for name in set(plausible)
         )
@@ -78,7 +84,10 @@ class _Labels:
 
     def _is_all_words(self, label: str) -> bool:
         words = _own_words(label)
-        return bool(words) and all(map(self._vocabulary.is_everyday_word, words))
+        is_one_case = len({word.islower() for word in words}) == 1
+        if not words or (is_one_case and words[0].lower() in GIVEN_NAMES):
+            return False
+        return all(map(self._vocabulary.is_everyday_word, words))
 
     def _may_be_a_name(self, label: str) -> bool:
         """False for the start of a sentence, such as "The answer is simple"."""
@@ -113,8 +122,13 @@ class _Labels:
         if label.upper() == label.lower():
             return recurs
         is_numbered = bool(re.fullmatch(r"(?i)speaker[ _]?\w\w?", label))
-        is_named = all(map(self._vocabulary.is_proper_noun, words)) and recurs
-        return is_numbered or is_named or not self._is_all_words(label)
+        if is_numbered or self._is_all_words(label):
+            return is_numbered
+        is_clause = len(words) > 1 and self._vocabulary.is_function_word(words[0])
+        if is_clause and words[0].lower() not in GIVEN_NAMES:  # such as "In Paris"
+            return recurs
+        is_one_word = len(words) == 1 and self._vocabulary.is_word(words[0])
+        return recurs or self._has_several or not is_one_word
 
     def _is_sure(self, label: str) -> bool:
         """Someone's "Honestly: ..." also looks like a label, so that takes more evidence."""
@@ -126,12 +140,16 @@ class _Labels:
         starts_as_a_name = vocabulary.is_proper_noun(first) or not vocabulary.is_word(first)
         if self._counts[label] > 1:
             return starts_as_a_name or self._is_full_name(label)
+        if self._has_gaps and any(map(vocabulary.is_everyday_word, _own_words(label))):
+            return False  # the cue may be one of those that go on without a label
         is_spaced_name = label.upper() == label.lower() and " " in label
         return starts_as_a_name and (self._is_full_name(label) or is_spaced_name)
 
     def _is_sound(self, bracketed: str, rest: str) -> bool:
         """Such as "[Applause]" alone, or "(sighs)" before the words."""
-        is_remark = bracketed.islower() and self._is_all_words(bracketed)
+        is_remark = bool(SOUND.fullmatch(bracketed)) or (
+            bracketed.islower() and self._is_all_words(bracketed)
+        )
         return is_remark or not (rest or self._counts[bracketed] or self._is_full_name(bracketed))
 
     def _opening(self, text: str) -> Turn:
@@ -151,7 +169,8 @@ class _Labels:
             label = LABEL.match(sentence)
             name = _name_in(label) if label else ""
             is_known = self._counts[name] > 0 and self._opening(sentence).speaker == name
-            if label and (is_known or (self._is_labelled and self._is_full_name(name))):
+            has_speakers = self._is_labelled or self._has_full_names
+            if label and (is_known or (has_speakers and self._is_full_name(name))):
                 yield current
                 current = Turn(name, sentence[label.end() :], is_sure=False)
             else:
@@ -165,11 +184,12 @@ class _Labels:
         names = [
             line
             for line in candidates
-            if re.fullmatch(r"[^\d:.,?!>\[(][^:?!]*(?<![.,\u3002])", line)
+            if re.fullmatch(r"[^\d:.,?!>\[(][^\d:?!]*(?<![.,\u3002])", line)
             and self._may_be_a_name(line)
             and (counts[line] > 1 or self._is_full_name(line) or not self._is_all_words(line))
         ]
-        is_convincing = any(counts[name] > 1 or self._is_full_name(name) for name in set(names))
+        convincing = {name for name in names if not self._is_all_words(name)}
+        is_convincing = len(convincing) > 1 or any(map(self._is_full_name, convincing))
         return len(names) > 0.9 * len(candidates) and is_convincing
 
 
@@ -215,7 +235,7 @@ def _reader(
         return by_labels
     identified = [_identified(block) for block in blocks]
     if any(QUOTED_IN_IDENTIFIER.match(block.identifier) for block in blocks) or (
-        labels.are_bare_names(identified) and any(" " in name for name in identified)
+        labels.are_bare_names(identified) and not all(map(str.islower, identified))
     ):
         return by_identifier
     if labels.are_bare_names([text.partition("\n")[0] if "\n" in text else "" for text in texts]):

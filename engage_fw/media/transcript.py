@@ -18,6 +18,7 @@ ADVICE = "download the transcript as a .vtt or .srt file"
 PIECE = regex.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")  # a word, or a sign of unspaced text
 ROLLING_GAP_S = 1
 ROLLING_SHARE = 0.4  # of the cues repeat the one before them
+REPEAT_ACROSS_A_PAUSE = 3  # pieces; fewer may be chance
 LONGEST_REPEAT = 200  # pieces
 
 
@@ -46,11 +47,18 @@ def _repeated(before: list[str], pieces: list[str]) -> int:
 
 def _repeats(blocks: list[Block], turns: list[list[Turn]]) -> list[int]:
     """The number of repeated pieces in each cue, all 0 unless the file's captions roll."""
-    pieces = [[piece for turn in cue for piece in PIECE.findall(turn.text)] for cue in turns]
-    counts = [0] + [
-        _repeated(*both) if block.start_s - before.end_s <= ROLLING_GAP_S else 0
-        for (before, block), both in zip(pairwise(blocks), pairwise(pieces), strict=True)
+    # Live captions add capitals and punctuation to a line that is already shown.
+    pieces = [
+        [piece.casefold().strip(".,?!") for turn in cue for piece in PIECE.findall(turn.text)]
+        for cue in turns
     ]
+    counts = [0]
+    for before, number in pairwise(range(len(blocks))):
+        voices = {None, *(turn.speaker for turn in turns[before])}
+        goes_on = all(turn.speaker in voices for turn in turns[number][:1])
+        is_close = blocks[number].start_s - blocks[before].end_s <= ROLLING_GAP_S
+        count = _repeated(pieces[before], pieces[number]) if goes_on else 0
+        counts.append(count if is_close or count >= REPEAT_ACROSS_A_PAUSE else 0)
     rolls = sum(count > 1 for count in counts) >= ROLLING_SHARE * (len(blocks) - 1)
     return counts if rolls else [0] * len(blocks)
 

@@ -15,7 +15,16 @@ WORD = regex.compile(
     rf"|[[\p{{L}}\p{{M}}]--[{UNSPACED}]]+(?:['\u2019]t\b)?"
 )
 DICTIONARY_CODES = {"no": "nb", "hr": "hbs"}
-NAMES_THAT_DICTIONARIES_MISS = {"will"}
+# English words that are common given names too, which the dictionary does not tell.
+# fmt: off
+GIVEN_NAMES = {
+    "amber", "april", "art", "bill", "bob", "chase", "chuck", "crystal", "daisy", "dawn", "dean",
+    "don", "drew", "faith", "frank", "gene", "grace", "grant", "guy", "hazel", "heather", "holly",
+    "hope", "hunter", "iris", "ivy", "jack", "jade", "jay", "joy", "june", "lily", "mark", "mason",
+    "matt", "max", "may", "mike", "miles", "nick", "pat", "pearl", "penny", "ray", "rich", "rob",
+    "robin", "rose", "ruby", "sandy", "sue", "summer", "victor", "violet", "will",
+}
+# fmt: on
 
 
 class Vocabulary:
@@ -47,7 +56,7 @@ class Vocabulary:
 
     def is_proper_noun(self, word: str) -> bool:
         """Whether it is listed with a capital, like "Mark" and "John"."""
-        return word.capitalize() in self._lemmas or word.lower() in NAMES_THAT_DICTIONARIES_MISS
+        return word.capitalize() in self._lemmas or word.lower() in GIVEN_NAMES
 
     def is_everyday_word(self, word: str) -> bool:
         """Like `is_word`, but false for "anna" (a coin), which is far more often a name."""

@@ -11,8 +11,8 @@ from engage_fw.config.structuring import seconds_of
 
 ENTRY = re.compile(
     r" *(?:(?P<date>\d{1,4}[-/.]\d\d?[-/.]\d{1,4}),?[ T])?"
-    r"(?P<time>\d{1,3}:\d\d:\d\d)(?:\s(?P<half>[AP])M)?(?P<gap>\s+)"
-    r"(?P<header>(?:[^:\uff1a(\t]|\([^()]*\)|\(|:(?=\S)){1,200}?) *(?::(?P<after>\s|$)|\uff1a)"
+    r"(?P<time>\d{1,3}:\d\d:\d\d)(?:\s(?P<half>[AP])M)?(?P<gap>\s{1,20})"
+    r"(?P<header>(?:[^:\uff1a(\t]|\([^()]*\)|\(|:(?=\S)){1,200}?)(?::(?P<after>\s|$)|\uff1a)"
 )
 # The word for "from", and the words for "to" that go with it. Other languages are inferred.
 CONNECTIVES = {
@@ -33,7 +33,9 @@ CONNECTIVES = {
     "시작": ("수신자",),
     "발신자": ("수신자",),
 }
-MARKER = re.compile(r"\s*[(\uff08][^(\uff08]*[)\uff09]$")  # "(direct message)", in any language
+ODD_SPACE = re.compile("[\u00a0\u202f\u3000]")
+INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]")
+MARKER = re.compile(r" ?[(\uff08][^(\uff08]*[)\uff09]$")  # "(direct message)", in any language
 
 
 @frozen
@@ -104,7 +106,7 @@ def _first_lines(lines: list[str]) -> tuple[dict[int, re.Match[str]], bool]:
 
 
 def zoom_entries(text: str) -> Iterator[Entry]:
-    lines = [line.lstrip("\ufeff") for line in text.splitlines()]
+    lines = INVISIBLE.sub("", ODD_SPACE.sub(" ", text)).splitlines()
     first_lines, is_from_the_cloud = _first_lines(lines)
     headers = [entry["header"].strip() for entry in first_lines.values()]
     from_word, to_word = (None, None) if is_from_the_cloud or not headers else _connectives(headers)

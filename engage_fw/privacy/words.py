@@ -15,7 +15,7 @@ from engage_fw.records.rules import Rules
 from engage_fw.records.spans import Span
 
 # What may be the label of another voice within a turn: "Ben:", "Speaker 2:", "[Ben]".
-POSSIBLE_LABEL = re.compile(r"(\S{1,50})\s?(?::(?=\s|$)|\uff1a)|[\[(]([^\])]{1,100})[\])]")
+POSSIBLE_LABEL = re.compile(r"(\S{1,50})\s?(?::(?![\d/])|\uff1a)|[\[(]([^\])]{1,100})[\])]")
 SENTENCE_END = re.compile(r"(?<=[.?!])(?=\s)|(?<=[\u3002\uff01\uff1f])")
 
 

@@ -29,7 +29,7 @@ def written(text, offset="0"):
         ("{} to {}", "Everyone", "(Direct Message)"),
         ("Von {} an {}", "Alle", "(Direktnachricht)"),
         ("De  {}  a  {}", "Todos", "(Mensaje directo)"),
-        ("De {} à {}", "Tout le monde", " (message direct)"),
+        ("De\u00a0{}\u00a0à\u00a0{}", "Tout le monde", " (message direct)"),
         ("От {} кому {}", "всем", "(Личное сообщение)"),
         ("開始 {} 終了 {}", "皆様", "\uff08ダイレクトメッセージ\uff09"),
         ("{} 对 {}", "所有人", "(私聊)"),
@@ -59,7 +59,8 @@ def test_a_cloud_chats_names_are_taken_whole():
 
 
 def test_meets_chat():
-    text = "00:00:02.100,00:00:05.100\nAna: at: one\ntwo\n\n00:00:09.000,00:00:12.000\nBen: bravo"
+    text = "00:00:02.100,00:00:05.100\nAna: a --> b\n10:00:00 Break: tea\n\n"
+    text += "00:00:09.000,00:00:12.000\nBen: bravo"
     assert written(text) == [(2.1, "Ana"), (9, "Ben")]
 
 

@@ -108,6 +108,8 @@ def test_every_form_of_transcript_reads_alike(text):
     "names",
     [
         ("Marta Olvera", "Will Hill"),
+        ("Grace Hill", "Mark Young"),
+        ("Marta", "Tomas"),
         ("José de la Cruz", "tbrandt"),
         ("山田 太郎", "Иван Петров"),
     ],
@@ -139,6 +141,9 @@ def test_other_identifiers_are_no_speakers(identifiers):
         ["The answer is simple: we built less."],
         ["First: we measured.", "Second: we built.", "Remember: it is cheap."],
         ["Note: it rains.", "We go on.", "Note: it pours.", "We stop.", "We go home."],
+        ["In Paris: we built less.", "Paris is nice.", "We are done."],
+        ["Python: a language.", "Python is nice.", "We are done."],
+        ["[Applause] Thank you.", "[Applause] Applause is due."],
         ["Step one: dig.", "Step two: build."],
         ["Die Antwort ist einfach: wir bauen.", "Das ist alles, und es war nicht teuer."],
         ["La respuesta es simple: no lo sé.", "Eso es todo lo que hay."],
@@ -199,6 +204,7 @@ def test_unspaced_captions_roll_too():
 def test_what_is_really_said_twice_stays():
     cues = "Thank you.", "Thank you.", "We begin.", "It is late.", "Sit down."
     assert [text for _, text in turns(*cues)] == list(cues)
+    assert len(turns("Ana Ruiz: Thank you.", "Ben Carter: Thank you.")) == 2
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from attrs import frozen
@@ -11,6 +12,13 @@ from engage_fw import ConfigError, HeadPose, Line, read_table
 
 ROTATION = ("pose_Rx", "pose_Ry", "pose_Rz")
 SHAPES = ("x_", "y_", "X_", "Y_", "Z_", "p_", "eye_lmk_")
+# These are found in any case. The shapes are not, since x_0 and X_0 are different columns.
+MEASURES = (
+    *("frame", "face_id", "confidence", "success", "gaze_angle_x", "gaze_angle_y", *ROTATION),
+    *(f"gaze_{eye}_{axis}" for eye in "01" for axis in "xyz"),
+    *(f"AU{unit:02}_{kind}" for unit in range(1, 46) for kind in "cr"),
+)
+OWN_COLUMNS = frozenset(("timestamp", *MEASURES))
 NOT_COMPUTED = re.compile(r"(?i)^[-+]?(?:nan|inf|1[.,]#)")
 
 
@@ -78,7 +86,11 @@ def _values(line: Line, shapes: bool) -> dict[str, float]:
         is_skipped = not shapes and column.startswith(SHAPES)
         if is_skipped or (column != "timestamp" and NOT_COMPUTED.search(cell)):
             continue
-        if (value := line.number(column)) is not None:
+        if column not in OWN_COLUMNS and not column.startswith(SHAPES):
+            with suppress(ConfigError):  # a column that someone added may hold remarks
+                if (value := line.number(column)) is not None:
+                    values[column] = value
+        elif (value := line.number(column)) is not None:
             values[column] = value
         elif column == "timestamp" or not has_failed:
             raise ConfigError(f"{line.where}: {column} is empty")
@@ -90,4 +102,5 @@ def read_openface(path: str | Path, *, shapes: bool = True) -> list[Row]:
 
     Without `shapes`, the hundreds of columns of landmarks are skipped, which is much faster.
     """
-    return [_row(_values(line, shapes)) for line in read_table(Path(path), ["timestamp"])]
+    lines = read_table(Path(path), ["timestamp"], MEASURES)
+    return [_row(_values(line, shapes)) for line in lines]

@@ -28,6 +28,7 @@ def test_units_signs_and_only_what_was_measured():
     for form in (
         text,
         text.replace(", ", ","),
+        text.upper().replace("\n", ", REMARK\n"),
         "\ufeff" + text.replace(", ", ";").replace(".", ",").replace("\n", "\r\n"),
     ):
         Path("a.csv").write_bytes(form.encode())
@@ -74,8 +75,8 @@ def test_a_whole_run(tmp_path):
     ("text", "message"),
     [
         ("a,b\n1,2", "no header"),
-        ("timestamp,x\n1,high", "line 2: x must be a number"),
-        ("timestamp,x\n1", "x is empty"),
+        ("timestamp,x_0\n1,high", "line 2: x_0 must be a number"),
+        ("timestamp,x_0\n1", "x_0 is empty"),
     ],
 )
 def test_another_file_is_refused(text, message):

@@ -87,6 +87,8 @@ def test_names_are_hidden_and_ordinary_words_stay(name, text):
         ["Ben Carter: I said so. Ana Ruiz: I am ill."],
         ["Ana Ruiz: >> I am ill."],
         ["Ana Ruiz: \n- I am ill."],
+        ["Ben Carter: News.", "It is bad.", "Monday Morning: I am ill."],
+        ["Ana Ruiz: BEN:I am ill."],
         ["Ana Ruiz: ben: I am ill."],
         ["Ana Ruiz: [Ben] I am ill."],
         ["Ana Ruiz: Speaker 2: I am ill."],
