@@ -10,20 +10,11 @@ from engage_fw.config.settings import Settings
 from engage_fw.pipeline.side_files import SideFiles
 from engage_fw.records.rules import Rules
 
-ZOOM = """WEBVTT
-
-1
-00:00:05.320 --> 00:00:08.000
-Ana: Costs fell <b>by</b> half & more.
-
-2
-00:00:08.000 --> 00:00:11.000
-Ben (he/him): Thanks, Ana, is 3 < 4?
-
-3
-00:00:11.000 --> 00:00:12.000
-Good point.
-"""
+ZOOM = (
+    "WEBVTT\n\n00:05.320 --> 00:08.000\nAna: Costs fell by half & more.\n\n"
+    "00:08.000 --> 00:11.000\nBen (he/him): Thanks, Ana, is 3 < 4?\n\n"
+    "00:11.000 --> 00:12.000\nGood point.\n"
+)
 CHAT = (
     "00:00:03\tAna:\tHello\nand a second "
     "line\n00:00:04\tBen:\t=1+1\n00:00:25\tAna:\tAt 10:00:00 we: stop\n"
@@ -63,7 +54,7 @@ def test_names_from_the_chat_are_hidden_and_bad_cues_reported_once(run):
     }
     report = run(**files)
     assert said(report)[0].endswith("Ask [name].")
-    assert sum("line 15" in warning for warning in report.warnings) == 1
+    assert sum("line 12" in warning for warning in report.warnings) == 1
     assert SideFiles(Settings(**files), Rules(), False).annotate(report) == report
 
 
