@@ -11,7 +11,7 @@ from engage_fw.files import write_files
 from engage_fw.media.writer import write_recording
 from engage_fw.output.checks import check_new_file, check_output, check_writable
 from engage_fw.pipeline.streams import Permissions
-from engage_fw.plugins.trained import model_bytes, read_model
+from engage_fw.plugins.trained import model_bytes, model_signature, read_model
 
 __all__ = [
     "PRIVACY_FLAGS",
@@ -23,6 +23,7 @@ __all__ = [
     "check_writable",
     "command",
     "model_bytes",
+    "model_signature",
     "printable",
     "progress_bars",
     "read_model",

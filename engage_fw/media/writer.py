@@ -26,15 +26,17 @@ def write_recording(
     frames_per_second: float = 2,
     sound: NDArray[np.float32] | None = None,
     sample_rate: int = SAMPLE_RATE,
+    comment: str = "",
 ) -> Path:
     """Encode RGB pictures of one even size, and mono sound.
 
     The suffix picks the codecs: VP9 and Opus for .webm, Opus for .ogg, PCM for .wav, and H.264
-    and AAC otherwise.
+    and AAC otherwise. A `comment` goes into the file's metadata.
     """
     video_codec, audio_codec = CODECS.get(Path(path).suffix, USUAL_CODECS)
     rate = Fraction(frames_per_second).limit_denominator(1001)
     with av.open(f"file:{path}", "w") as container:
+        container.metadata.update({"comment": comment} if comment else {})
         video: Any = None
         audio: Any = (
             None if sound is None else container.add_stream(audio_codec, sample_rate, layout="mono")

@@ -27,6 +27,11 @@ def model_bytes(kind: str, version: int, card: Any, weights: Mapping[str, Any]) 
     return save({key: np.ascontiguousarray(value) for key, value in weights.items()}, header)
 
 
+def model_signature(kind: str) -> str:
+    """Text in the header of every such model file, for `check_output`."""
+    return f'"format":"{kind}"'
+
+
 def read_model(
     path: Path, kind: str, version: int, card: type[Card]
 ) -> tuple[Card, dict[str, NDArray[Any]]]:

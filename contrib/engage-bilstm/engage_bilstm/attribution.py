@@ -13,6 +13,8 @@ from engage_bilstm.model import Model
 
 STEPS, PLOTTED = 64, 20
 
+SIGNATURE = "Made by engage bilstm explain"
+
 
 class Importance(NamedTuple):
     feature: str
@@ -57,5 +59,5 @@ def plot(ranked: Sequence[Importance]) -> bytes:
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside upper center", ncols=2, frameon=False)
     file = io.BytesIO()
-    figure.savefig(file, format="png", dpi=120)
+    figure.savefig(file, format="png", dpi=120, metadata={"Comment": SIGNATURE})
     return file.getvalue()

@@ -17,7 +17,9 @@ from engage_fw.toolkit import (
     Settings,
     aligned,
     check_new_file,
+    check_output,
     command,
+    model_signature,
     printable,
     progress_bars,
     write_files,
@@ -106,6 +108,7 @@ def train(
     from engage_bilstm.model import LEVELS, Card
 
     check_new_file(output, overwrite)
+    check_output(output, model_signature("engage-bilstm"), [labels])
     _asked(features)
     columns = [pretrain, label] if pretrain else [label]
     rows = read_labels(labels, columns)
@@ -174,11 +177,12 @@ def explain(
     ] = False,
 ) -> None:
     """Rank a model's features by integrated gradients. Writes importance.csv and importance.png."""
-    from engage_bilstm.attribution import Importance, plot, ranking
+    from engage_bilstm.attribution import SIGNATURE, Importance, plot, ranking
     from engage_bilstm.model import load_model
 
-    for name in "importance.csv", "importance.png":
-        check_new_file(output / name, overwrite)
+    for name, signature in {"csv": ",".join(Importance._fields), "png": SIGNATURE}.items():
+        check_new_file(output / f"importance.{name}", overwrite)
+        check_output(output / f"importance.{name}", signature, files)
     network = load_model(model or SHIPPED)
     sequences = [
         each for path in files for each in _sequences(path, network.card.segment_s, settings)

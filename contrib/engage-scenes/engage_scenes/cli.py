@@ -15,8 +15,10 @@ from engage_fw.toolkit import (
     Settings,
     aligned,
     check_new_file,
+    check_output,
     check_writable,
     command,
+    model_signature,
     printable,
     progress_bars,
     write_files,
@@ -138,6 +140,7 @@ def train(
     from engage_scenes.collection import check_sources, read_collection
 
     check_new_file(output, overwrite)
+    check_output(output, model_signature("engage-scenes"))
     check_writable(cache := cache or output.with_name("scene-features"))
     videos = read_collection(folder)
 

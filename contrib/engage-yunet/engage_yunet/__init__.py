@@ -18,7 +18,9 @@ MODEL = ModelFile(
 class Yunet(Plugin):
     """Faces and their five points, by YuNet."""
 
+    api = 2
     infers = ()
+    reusable = True
     models = (MODEL,)
 
     @frozen

@@ -12,6 +12,7 @@ from engage_fw.toolkit import (
     PRIVACY_FLAGS,
     Settings,
     aligned,
+    check_output,
     check_writable,
     command,
     printable,
@@ -127,8 +128,16 @@ def summarize(
 ) -> None:
     """Read pair.eaf back, corrections winning, and write summary.csv and summary.png."""
     from engage_conversation.gaze.elan import FILE_NAME, read_elan
-    from engage_conversation.gaze.summary import COLUMNS, WHOLE_SESSION, plot, summary_rows
+    from engage_conversation.gaze.summary import (
+        COLUMNS,
+        SIGNATURE,
+        WHOLE_SESSION,
+        plot,
+        summary_rows,
+    )
 
+    check_output(folder / "summary.csv", ",".join(COLUMNS))
+    check_output(folder / "summary.png", SIGNATURE)
     rows = summary_rows(read_elan(folder / FILE_NAME))
     write_files(
         folder, {"summary.csv": csv_text(COLUMNS, rows).encode(), "summary.png": plot(rows)}
@@ -152,14 +161,16 @@ def summarize(
 def render(pair: PairFile, output: Folder, settings: Settings) -> None:
     """Write check-1.mp4 and check-2.mp4, with landmarks, gaze and the labels of pair.eaf."""
     from engage_conversation.gaze.elan import FILE_NAME, read_elan
-    from engage_conversation.gaze.render import check_video
+    from engage_conversation.gaze.render import SIGNATURE, check_video
     from engage_conversation.gaze.session import Session
 
     labels, session = (
         read_elan(output / FILE_NAME).gaze,
         Session(read_settings(Pair, pair), settings),
     )
+    videos = [view.wearer.video for view in session.views]
     for number, view in enumerate(session.views, 1):
+        check_output(output / f"check-{number}.mp4", SIGNATURE, videos)
         if not len(labels.get(view.wearer.name, ())):
             raise ConfigError(f"{output / FILE_NAME} has no gaze labels for {view.wearer.name}")
         write_files(

@@ -14,6 +14,7 @@ from engage_conversation.gaze.session import Sight, View
 from engage_fw.toolkit import write_recording
 
 LANDMARK_COLOUR, GAZE_COLOUR = (240, 228, 66), (213, 94, 0)
+SIGNATURE = "Made by engage gaze render"
 
 
 def drawn(sight: Sight, text: str) -> Array:
@@ -61,4 +62,5 @@ def check_video(view: View, sights: Iterable[Sight], labels: Array) -> bytes:
                 yield picture
 
     with tempfile.TemporaryDirectory() as scratch:
-        return write_recording(Path(scratch, "check.mp4"), pictures(), 1 / view.step_s).read_bytes()
+        path = Path(scratch, "check.mp4")
+        return write_recording(path, pictures(), 1 / view.step_s, comment=SIGNATURE).read_bytes()

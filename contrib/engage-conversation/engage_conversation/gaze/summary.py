@@ -10,6 +10,7 @@ from engage_conversation.features import Array
 from engage_conversation.gaze.elan import Annotations
 from engage_conversation.gaze.labels import LABELS, NO_FACE, NO_GAZE
 
+SIGNATURE = "Made by engage gaze summarize"
 COLUMNS = ("actor", "speech_act", "gazer", "behaviour", "seconds", "share")
 WHOLE_SESSION, BOTH = "(whole session)", "both"
 KINDS = {"face contact": "face", "aversion": "averted", NO_FACE: NO_FACE, NO_GAZE: NO_GAZE}
@@ -103,5 +104,5 @@ def plot(rows: list[dict[str, Any]]) -> bytes:
         axes.set_title(gazer, parse_math=False)
         axes.set_yticks(range(len(acts)), acts, parse_math=False)
     figure.legend(loc="outside lower center", ncols=6, frameon=False)
-    figure.savefig(file := io.BytesIO(), format="png")
+    figure.savefig(file := io.BytesIO(), format="png", metadata={"Comment": SIGNATURE})
     return file.getvalue()
