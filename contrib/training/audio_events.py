@@ -14,6 +14,8 @@ from engage_fw import SAMPLE_RATE
 from engage_plugins.audio.densenet.network import BANDS, LABELS, WINDOW, DenseNet
 from engage_plugins.inference import device_of
 
+TUNING_MIXTURES = 400
+
 
 def starting_network(work: Path) -> DenseNet:
     filters = work / "mel-filters.npy"
@@ -46,7 +48,7 @@ def main() -> None:
     held_back, rng = Mixtures(sound_data.by_kind(args.work, "tune")), np.random.default_rng(0)
     tuning = [
         torch.from_numpy(np.stack(a))
-        for a in zip(*(held_back.draw(rng) for _ in range(400)), strict=True)
+        for a in zip(*(held_back.draw(rng) for _ in range(TUNING_MIXTURES)), strict=True)
     ]
 
     def losses(samples: Tensor, heard: Tensor) -> Losses:
@@ -62,8 +64,9 @@ def main() -> None:
         return " ".join(f"{label} F1 {score:.3f}" for label, score in zip(LABELS, f1, strict=True))
 
     clips = sound_data.by_kind(args.work, "train")
-    for kind, passages in confusing_sounds.by_kind(args.work, args.start).items():
-        clips[kind] += passages
+    if args.start:
+        for kind, passages in confusing_sounds.by_kind(args.work, args.start).items():
+            clips[kind] += passages
     mixtures = Mixtures(clips)
     train("densenet", network, mixtures.draw, losses, args, rate=1e-3, check=check)
 

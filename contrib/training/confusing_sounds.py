@@ -24,7 +24,7 @@ def _tunes() -> Iterator[Array]:
         yield from (resample_poly(samples, *stretch) for stretch in STRETCHES)
 
 
-def _passages(weights: Path | None) -> Iterator[tuple[str, Array]]:
+def _passages(weights: Path) -> Iterator[tuple[str, Array]]:
     plugin: Any = load_plugin("audio", "densenet", weights=weights)
     for samples in _tunes():
         chances = step_probabilities(plugin.network, samples)[:, APPLAUSE]
@@ -35,6 +35,5 @@ def _passages(weights: Path | None) -> Iterator[tuple[str, Array]]:
             yield kind, samples[first * STEP_SAMPLES : last * STEP_SAMPLES]
 
 
-def by_kind(work: Path, weights: Path | None) -> dict[str, list[Array]]:
-    """Without `weights`, the shipped network listens."""
+def by_kind(work: Path, weights: Path) -> dict[str, list[Array]]:
     return sound_data.cached(work / "sounds-confusing.npz", _passages(weights))

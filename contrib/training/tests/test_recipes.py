@@ -1,0 +1,120 @@
+"""Each recipe takes a few steps on made-up data, and its plugin loads the result."""
+
+import importlib
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from engage_fw import SAMPLE_RATE, load_plugin
+from engage_fw.testing import sample_clip, sample_faces
+
+pytest.importorskip("librosa")
+sys.path.append(str(Path(__file__).parents[3]))  # last, so that the installed engage is tested
+STEPS = "--steps", "2", "--batch", "4", "--workers", "0"
+
+
+def module(name):
+    return importlib.import_module(f"contrib.training.{name}")
+
+
+@pytest.fixture(scope="module")
+def faces():
+    """What `face_data` prepares, of the two sample portraits."""
+    rng, packs, samples = np.random.default_rng(0), module("packs"), []
+    found = sample_faces()
+    marks = load_plugin("landmarks", "dlib68").find_landmarks(found)
+    for face, landmarks in list(zip(found, marks, strict=True)) * 40:
+        corner = np.array(face.box.centre).astype(int) - 160
+        rgb = face.frame.pixels[corner[1] :, corner[0] :][:320:2, :320:2].copy()
+        samples.append(
+            {
+                "rgb": rgb,
+                "content": packs.encoded(rgb, 80),
+                "box": (np.array(face.box.xywh) - [*corner, 0, 0]) / 2,
+                "points": (face.points - corner) / 2,
+                "landmarks": (landmarks - corner) / 2,
+                "pose": rng.normal(0, 10, 3),
+                "votes": rng.multinomial(10, [1 / 7] * 7),
+                "blendshapes": rng.random(52),
+            }
+        )
+    return samples
+
+
+@pytest.fixture
+def train(monkeypatch, tmp_path, faces):
+    """Run a recipe with its data replaced, and with no download of a backbone."""
+    rng = np.random.default_rng(0)
+    bursts = np.tile(np.exp(-np.arange(8000) / 400), 8) * rng.normal(0, 0.2, 4 * SAMPLE_RATE)
+    for name in "faces", "faces_with_pose", "faces_with_mesh":
+        monkeypatch.setattr(module("face_data"), name, lambda *_: [dict(face) for face in faces])
+    monkeypatch.setattr(module("landmarks"), "faces", lambda _: faces)
+    sounds = defaultdict(lambda: [bursts.astype(np.float32)])
+    monkeypatch.setattr(module("sound_data"), "by_kind", lambda *_: sounds)
+
+    def train(recipe, *arguments, **replaced):
+        for name, value in replaced.items():
+            monkeypatch.setattr(module(recipe), name, value)
+        monkeypatch.setattr(sys, "argv", [recipe, str(tmp_path), *arguments])
+        module(recipe).main()
+        return tmp_path
+
+    return train
+
+
+def test_faces(train, faces, monkeypatch):
+    recipe, scenes = module("face"), module("face_scenes")
+    photograph = {"content": faces[0]["content"], "boxes": scenes._padded([faces[0]["box"]])}
+    for name in "_labelled", "_backgrounds":
+        monkeypatch.setattr(scenes, name, lambda: [photograph])
+    shipped = load_plugin("face", "retinaface").network
+    monkeypatch.setattr(module("teachers"), "retinaface", lambda _: shipped)
+    work = train(
+        "face", *STEPS, starting_network=lambda _: recipe.RetinaFace(recipe.mobilenet_v4())
+    )
+    trained = load_plugin("face", "retinaface", weights=work / "retinaface.safetensors")
+    assert all(parameter.isfinite().all() for parameter in trained.network.parameters())
+
+
+def test_landmarks_and_lips(train):
+    train("lips", *STEPS)
+    work = train("landmarks", EXAMPLES=4)
+    plugin = load_plugin("landmarks", "dlib68", weights=work / "landmarks.dat")
+    assert np.shape(plugin.find_landmarks(sample_faces())) == (2, 68, 2)
+    assert (work / "lips.safetensors").exists()
+
+
+def test_head_pose_in_two_rounds(train):
+    work = train("head_pose", *STEPS, imagenet_weights=lambda *_: {})
+    first = (work / "hopenet.safetensors").rename(work / "first.safetensors")
+    (work / "hopenet.checkpoint").unlink()
+    train("head_pose", *STEPS, "--start", str(first), "--average")
+    poses = [
+        load_plugin("head_pose", "hopenet", weights=path).estimate_head_pose(sample_faces())
+        for path in (first, work / "hopenet.safetensors")
+    ]
+    assert poses[0] != poses[1]
+
+
+def test_emotion(train):
+    weights = train("emotion", *STEPS) / "jaanet.safetensors"
+    plugin = load_plugin("emotion", "jaanet", weights=weights)
+    assert len(plugin.estimate_emotion(sample_faces())) == 2
+
+
+def test_sound(train):
+    backbone = {"features.conv0.weight": module("loop").torch.rand(64, 3, 7, 7) / 49}
+    work = train("audio_events", *STEPS, imagenet_weights=lambda *_: backbone, TUNING_MIXTURES=2)
+    plugin = load_plugin("audio", "densenet", weights=work / "densenet.safetensors")
+    assert np.isfinite(plugin.embed(sample_clip())).all()
+
+
+def test_voice_tone(train, monkeypatch):
+    clips = {Path("a"): "calm", Path("b"): "neutral"}
+    monkeypatch.setattr(module("voice_tone").datasets, "sounds", lambda _: clips)
+    monkeypatch.setattr(module("sound_data"), "load", lambda _: sample_clip().samples[:48_000])
+    weights = train("voice_tone", *STEPS, COPIES=2) / "voice_tone.safetensors"
+    assert len(load_plugin("tone", "mlp", weights=weights).classify_tone([sample_clip()])) == 1
