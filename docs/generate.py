@@ -45,19 +45,22 @@ def hooks() -> str:
 
     parts = [
         "A hook is a method marked `@hookimpl`. "
-        "It may leave out parameters that it does not need, and must "
-        "give none a default. "
+        "It may leave out parameters that it does not need, but no parameter may have a default. "
         'An analyzer returns one result per input, with `None` for "cannot tell". '
-        "The records are in the [API reference](api.md), "
-        "and the [tutorial](tutorial.md) builds a plugin."
+        "The records are in the [API reference](api.md), and another page gives "
+        "[the order of the hooks](hook-order.md)."
     ]
+    done: set[str] = set()
     for stage in STAGES.values():
         needed = f"A plugin needs {' or '.join(f'`{hook}`' for hook in stage.needs_one_of)}."
         parts += [
             f"## Stage `{stage.name}`",
-            f"Entry-point group `{stage.group}`, flag `{stage.flag}`. {needed}",
+            f"The entry-point group is `{stage.group}`, and the flag is `{stage.flag}`. {needed}",
         ]
-        parts += [part for hook in stage.hooks for part in described(hook)]
+        if shared := [f"[`{hook}`](#{hook})" for hook in stage.hooks if hook in done]:
+            parts.append(f"It also has {' and '.join(shared)}, described above.")
+        parts += [part for hook in stage.hooks if hook not in done for part in described(hook)]
+        done |= stage.hooks.keys()
     return _page("Hooks", *parts, "## Any stage", *described("on_event"))
 
 

@@ -48,6 +48,10 @@ def test_every_name_is_documented(page, names):
     assert [name for name in names if f"`{name}`" not in text(page)] == []
 
 
+def test_the_order_of_the_hooks_names_them_all():
+    assert [hook for hook in CHECKS if f"`{hook}`" not in text("hook-order.md")] == []
+
+
 def test_every_setting_has_a_flag():
     assert attrs.fields_dict(Settings).keys() - FLAGS.keys() == {"plugins", "measures"}  # --set
 

@@ -9,7 +9,9 @@ from pathlib import Path
 
 import pytest
 
-TUTORIAL = Path(__file__).parents[2] / "docs/tutorial.md"
+from engage_fw import load_report
+
+DOCS = Path(__file__).parents[2] / "docs"
 OFFLINE = """
 import sys
 def refuse(event, arguments):
@@ -23,6 +25,23 @@ main()
 """
 
 
+def follow(page, name, folder, **environment):
+    """Run a tutorial's commands, and save its Python code as the plugin's module."""
+    blocks = re.findall(r"```(sh|python)\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
+    script = "\n".join(
+        code if language == "sh" else f"cat > engage_{name}/__init__.py <<'END'\n{code}END"
+        for language, code in blocks
+    )
+    try:
+        subprocess.run(
+            ["bash", "-ec", script], cwd=folder, check=True, env=os.environ | environment
+        )
+    finally:
+        uninstall = [sys.executable, "-m", "pip", "uninstall", "-y", f"engage-{name}"]
+        subprocess.run(uninstall, check=True)
+    return blocks
+
+
 def test_the_demo_runs_offline_outside_the_checkout(tmp_path):
     subprocess.run([sys.executable, "-c", OFFLINE, "demo"], cwd=tmp_path, check=True)
     report = json.loads((tmp_path / "engage-demo/report.json").read_text())
@@ -33,23 +52,8 @@ def test_the_demo_runs_offline_outside_the_checkout(tmp_path):
     "ENGAGE_TEST_DATA" not in os.environ, reason="needs YuNet's weights from ENGAGE_TEST_DATA"
 )
 def test_following_the_tutorial_changes_the_report(tmp_path):
-    script = ["set -e"]
-    for language, code in re.findall(
-        r"```(sh|python)\n(.*?)```", TUTORIAL.read_text("utf-8"), re.DOTALL
-    ):
-        script.append(
-            code if language == "sh" else f"cat > engage_yunet/__init__.py <<'END'\n{code}END"
-        )
     models = str(Path(os.environ["ENGAGE_TEST_DATA"], "models").absolute())
-    try:
-        subprocess.run(
-            ["bash", "-c", "\n".join(script)],
-            cwd=tmp_path,
-            check=True,
-            env=os.environ | {"ENGAGE_MODEL_DIR": models},
-        )
-    finally:
-        subprocess.run([sys.executable, "-m", "pip", "uninstall", "-y", "engage-yunet"], check=True)
+    follow("tutorial.md", "yunet", tmp_path, ENGAGE_MODEL_DIR=models)
     ours, theirs = (
         json.loads((tmp_path / "engage-yunet" / name / "report.json").read_text())
         for name in ("sample", "with-yunet")
@@ -61,3 +65,14 @@ def test_following_the_tutorial_changes_the_report(tmp_path):
     assert theirs["plugins"]["face"]["options"]["threshold"] == 0.7
     assert theirs["intervals"][0]["participants"] == 5
     assert "yunet" in theirs["timings"]
+
+
+def test_the_measure_tutorial_changes_engagement_in_under_40_lines(tmp_path):
+    blocks = follow("tutorial-measure.md", "smile", tmp_path)
+    assert sum(code.count("\n") for language, code in blocks if language == "python") < 40
+    plain, counted, reported = (
+        load_report(tmp_path / "engage-smile" / name)
+        for name in ("sample", "with-smiles", "not-counted")
+    )
+    assert counted.engagement > plain.engagement == reported.engagement
+    assert 0 < reported.intervals[0].measures["smiling"] < reported.intervals[0].participants

@@ -2,6 +2,7 @@
 
 import csv
 import functools
+import re
 import runpy
 from pathlib import Path
 
@@ -36,6 +37,13 @@ def score(data):
     return score
 
 
+def stated_figures(page, heading):
+    """The table under a heading of the docs, so that the tests hold what the docs say."""
+    text = (Path(__file__).parents[2] / "docs" / page).read_text("utf-8")
+    section = text.split(f"# {heading}\n")[1].split("\n#")[0]
+    return {name: float(value) for name, value in re.findall(r"\| (.+) \| ([\d.]+) \|", section)}
+
+
 @functools.cache
 def poses(data):
     with (data / "data/pointing04/pose.csv").open() as file:
@@ -53,12 +61,17 @@ def pointing(data, person, series=2, pan=0, tilt=0):
 
 def test_the_scripted_meeting(score):
     report, figures = score(frames_per_minute=30)
-    assert figures["face_recall"] >= 0.97
-    assert figures["looking_away_f1"] >= 0.9
-    assert figures["applause_f1"] == 1
-    assert figures["engagement_mae"] <= 0.05
-    assert figures["still_photo_counted"] <= 6
-    assert figures["false_yawns"] <= 5
+    stated = stated_figures("benchmarks.md", "The scripted meeting")
+    assert figures["face_recall"] >= stated.pop("Face recall")
+    assert figures["phantom_faces"] <= stated.pop("False faces")
+    assert figures["still_photo_counted"] <= stated.pop(
+        "Rows of the profile photo that are counted"
+    )
+    assert round(figures["looking_away_f1"], 2) >= stated.pop("Looking-away F1")
+    assert round(figures["engagement_mae"], 2) <= stated.pop("Engagement error")
+    assert figures["false_yawns"] <= stated.pop("False yawns")
+    assert figures["applause_f1"] >= stated.pop("Applause F1")
+    assert not stated
     assert figures["engagement_without_faces"] == figures["tracks_mixing_people"] == 0
     assert any(
         event.label == "pause" and event.start_s < 97 and event.end_s > 103
