@@ -39,7 +39,8 @@ class _Run:
     def __init__(self, start_s: float, frame: Any, rate: int) -> None:
         self._shape, self._next_s = self._shape_of(frame), start_s
         self._position = round(start_s * rate)
-        self._fifo, self._resampler = av.AudioFifo(), av.AudioResampler("fltp", rate=rate)
+        # Interleaved, because some versions of PyAV crash on the planes of eight channels.
+        self._fifo, self._resampler = av.AudioFifo(), av.AudioResampler("flt", rate=rate)
 
     @staticmethod
     def _shape_of(frame: Any) -> tuple[str, str, int]:
@@ -63,8 +64,8 @@ class _Run:
     def _resampled(self, frame: Any) -> Iterator[tuple[int, Samples]]:
         blocks: list[Any] = self._resampler.resample(frame)
         for block in blocks:
-            planes = [np.frombuffer(plane, np.float32, block.samples) for plane in block.planes]
-            yield self._position, _mono(np.stack(planes))
+            channels = block.to_ndarray().reshape(block.samples, -1).T
+            yield self._position, _mono(np.ascontiguousarray(channels))
             self._position += block.samples
 
 
