@@ -8,13 +8,12 @@ from numpy.typing import NDArray
 
 from engage_fw.errors import MediaError
 from engage_fw.media.demuxing import Section
-from engage_fw.media.joins import ENTRY_POINTS
+from engage_fw.media.joins import ENTRY_POINTS, PADDING_BYTES
 from engage_fw.media.scan import Scan, refuse_if_long, scan_parts
 from engage_fw.records.frames import Recording
 from engage_fw.records.spans import Span
 
 LONGEST_DROPOUT_S = 600
-PADDING_BYTES = 8192  # a part that ends in more bytes without a packet is damaged
 
 
 @frozen(eq=False)

@@ -27,6 +27,7 @@ FILE_HEADERS = {
 # MPEG streams have no file header, but can be entered at a program table or a pack header.
 ENTRY_POINTS = {"mpegts": b"\x47\x40\x00", "mpeg": b"\x00\x00\x01\xba"}
 ENTRY_POINT_BYTES = 1024  # how far one lies before the first packet, at most
+PADDING_BYTES = 8192  # an MPEG stream may end in this many bytes without a packet
 REWIND_S = 0.5
 LEAP_S = 10  # the ffmpeg program also takes a longer leap for a new clock
 INTERLEAVING_S = 2  # how far one stream may lag behind another
@@ -94,7 +95,7 @@ class _BySampleRate(JoinFinder):
 class _Jump:
     """Where one stream changes its clock."""
 
-    last_old_byte: int
+    last_old_byte: int  # 0 for a stream that is new
     first_new_byte: int
 
 
@@ -117,14 +118,14 @@ class _ByClock(JoinFinder):
         if packet.dts is not None:
             time_s = packet.dts * float(packet.time_base)  # which ascends even with B-frames
         before_s, byte_before = self._latest.get(stream, (self._now_s - INTERLEAVING_S, 0))
-        leapt = time_s > (before_s if joining else self._now_s) + LEAP_S
+        leapt = time_s > (before_s if joining else max(before_s, self._now_s)) + LEAP_S
         if leapt or time_s < before_s - REWIND_S or (joining and stream not in self._latest):
             self._note(stream, _Jump(byte_before, byte))
         self._latest[stream], self._now_s = (time_s, byte), time_s
         if joining:
             self._packets_left -= 1
-            if not self._packets_left:  # a stream that starts later has no clock to continue
-                self._latest = {each: self._latest[each] for each in self._joins[-1]}
+            if not self._packets_left:
+                self._complete_join()
 
     def _note(self, stream: int, jump: _Jump) -> None:
         self.suspects_join = True
@@ -132,6 +133,16 @@ class _ByClock(JoinFinder):
             self._joins.append({})
             self._join_byte, self._packets_left = jump.first_new_byte, JOIN_PACKETS
         self._joins[-1][stream] = jump
+
+    def _complete_join(self) -> None:
+        join = self._joins[-1]
+        others_go_on = any(
+            byte > self._join_byte for each, (_, byte) in self._latest.items() if each not in join
+        )
+        if others_go_on and not any(jump.last_old_byte for jump in join.values()):
+            self._joins.pop()  # new streams beside the old: a second program, with its own clock
+        else:  # a stream that starts later in the new part has no clock to continue
+            self._latest = {each: self._latest[each] for each in join}
 
     def parts(self, content: mmap, start: int, read_to: int, end: int) -> list[tuple[int, int]]:
         def entry_before(byte: int) -> int:
@@ -146,7 +157,8 @@ class _ByClock(JoinFinder):
             mixed = any(jump.last_old_byte > min(new) for jump in join.values())
             edges += [entry_before(min(new)), entry_before(max(new) if mixed else min(new))]
         # PyAV passes over streams that first appear late, as those of another program do.
-        if not self._joins and (entry := content.find(self._entry_point, read_to, end)) > start:
+        unread = not self._joins and end - read_to > PADDING_BYTES
+        if unread and (entry := content.find(self._entry_point, read_to, end)) > start:
             edges += [entry, entry]
         return list(zip(edges[::2], [*edges[1::2], end], strict=True))
 

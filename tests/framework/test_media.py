@@ -130,6 +130,14 @@ def test_a_part_may_lack_video_or_sound(tmp_path):
     assert loud_seconds(path).keys() == {6, 7, 8, 30, 31, 32}
 
 
+def test_programs_side_by_side_are_no_join(tmp_path):
+    second = {"offset_s": 500, "muxer_options": {"mpegts_start_pid": "512"}}
+    streams = [odd_media.write(tmp_path / "a.ts", **form).read_bytes() for form in ({}, second)]
+    cells = [[each[at : at + 188] for at in range(0, len(each), 188)] for each in streams]
+    (tmp_path / "a.ts").write_bytes(b"".join(map(b"".join, zip(*cells, strict=False))))
+    assert len(probe(tmp_path / "a.ts").parts) == 1
+
+
 def test_a_dropout_in_a_broadcast_is_no_join(tmp_path):
     content = odd_media.write(tmp_path / "a.ts", duration_s=40, audio=None).read_bytes()
     with av.open(tmp_path / "a.ts") as file:
