@@ -31,6 +31,7 @@ nav:
       - usage.md
       - recordings.md
       - transcripts.md
+      - slides.md
       - report.md
       - privacy.md
       - archives.md

@@ -51,6 +51,7 @@ from engage_fw.records.frames import BLANK, Box, Frame, Layout, Recording, Tile
 from engage_fw.records.measures import Measure
 from engage_fw.records.people import Person, Region
 from engage_fw.records.report import Report
+from engage_fw.records.slides import Slide
 from engage_fw.records.sound import AUDIO_LABELS, SAMPLE_RATE, AudioEvent, Clip, Tone
 from engage_fw.records.spans import Span, clock, joined
 from engage_fw.records.timeline import Band, Interval, Labelled, Moment, Observations, Timeline
@@ -114,6 +115,7 @@ __all__ = [
     "RunFinished",
     "RunStarted",
     "Session",
+    "Slide",
     "SoundEmbedding",
     "Source",
     "Span",

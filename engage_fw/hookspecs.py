@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from engage_fw.records.frames import Box, Frame, Layout, Recording
     from engage_fw.records.people import Person, Region
     from engage_fw.records.report import Report
+    from engage_fw.records.slides import Slide
     from engage_fw.records.sound import AudioEvent, Clip
     from engage_fw.records.timeline import Band, Observations, Timeline
 
@@ -449,6 +450,30 @@ def classify_tone(clips: Sequence[Clip]) -> Sequence[bool | None]:
 
 
 @hookspec
+def find_slides(recording: Recording) -> Sequence[Slide]:
+    """When a report is made: the slides so far, in order and without overlap.
+
+    The plugin sees the frames through `analyze_frame`. It should read titles only if
+    `self.context.slide_titles` is true. The core drops them otherwise, and hides names in them.
+
+    ```python
+    class OnePerScreenShare(Plugin):
+        def start(self):
+            self.shared = []
+
+        @hookimpl
+        def analyze_frame(self, frame):
+            if frame.layout and frame.layout.screen:
+                self.shared.append(Span(frame.time_s, frame.time_s))
+
+        @hookimpl
+        def find_slides(self, recording):
+            return [Slide(span.start_s, span.end_s) for span in joined(self.shared, gap_s=10)]
+    ```
+    """
+
+
+@hookspec
 def fuse(observations: Observations) -> Timeline:
     """Add engagement to the intervals, and pick highlights and lows.
 
@@ -459,6 +484,24 @@ def fuse(observations: Observations) -> Timeline:
             rounds = [e for e in observations.audio_events if e.label == "applause"]
             highlights = [Moment(e.start_s, e.end_s, "Applause") for e in rounds]
             return Timeline(observations.intervals, highlights)
+    ```
+    """
+
+
+@hookspec
+def score_slides(observations: Observations, slides: Sequence[Slide]) -> Sequence[Slide]:
+    """Optional, after `fuse`: the same slides, with their engagement. Without it they have none.
+
+    ```python
+    class AsTheirFirstInterval(Plugin):
+        @hookimpl
+        def fuse(self, observations):
+            return Timeline(observations.intervals)
+
+        @hookimpl
+        def score_slides(self, observations, slides):
+            firsts = [next(filter(slide.overlap_s, observations.intervals)) for slide in slides]
+            return [attrs.evolve(s, engagement=i.engagement) for s, i in zip(slides, firsts)]
     ```
     """
 

@@ -20,6 +20,8 @@ RECORDING_ONLY = (
     "frames_per_minute",
     "interval",
     "per_face",
+    "slide_titles",
+    "slides",
     "frame",
     "layout",
     "track",

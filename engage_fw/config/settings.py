@@ -41,6 +41,7 @@ class Settings:
     interval: float = number(1, 86_400, default=60)
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     per_face: bool = False
+    slide_titles: bool = False
     transcript: Path | None = None
     chat: Path | None = None
     chat_offset: Any = field(default=0)
@@ -57,6 +58,7 @@ class Settings:
     audio: str | None = None
     tone: str | None = None
     roles: str | None = None
+    slides: str | None = None
     fusion: str | None = None
     measure: tuple[str, ...] = ()
     privacy: tuple[str, ...] = ()

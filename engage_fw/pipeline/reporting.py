@@ -10,6 +10,7 @@ from engage_fw.pipeline.context import RunContext
 from engage_fw.pipeline.intervals import count_intervals
 from engage_fw.pipeline.observations import Hearing, ObservationLog
 from engage_fw.pipeline.settling import settled
+from engage_fw.pipeline.slides import scored_slides
 from engage_fw.plugins.manager import PluginManager
 from engage_fw.plugins.stages import STAGES
 from engage_fw.privacy.small_groups import without_small_groups
@@ -55,6 +56,7 @@ def make_report(run: RunContext, log: ObservationLog) -> tuple[Report, Observati
         audio_events=hearing.events,
         highlights=timeline.highlights,
         lowlights=timeline.lowlights,
+        slides=scored_slides(plugins, observations),
         unreadable=tuple(gaps),
         extras={
             pick.name: plugins.call(pick, "summarize", observations=observations)

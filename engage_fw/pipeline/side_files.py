@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from attrs import evolve
 
 from engage_fw.config.settings import Settings
+from engage_fw.pipeline.slides import retitled
 from engage_fw.records.report import Report
 from engage_fw.records.rules import Rules
 from engage_fw.records.spans import Span
@@ -31,7 +32,7 @@ class SideFiles:
         self._untraceable = unnamed_exclusions or any(not person.name for person in rules.opted_out)
         self._transcript: Transcript | None = None
         self._chat: Chat | None = None
-        if settings.transcript or settings.chat:
+        if settings.transcript or settings.chat or settings.slide_titles:
             self._read(settings)
 
     def _read(self, settings: Settings) -> None:
@@ -53,6 +54,8 @@ class SideFiles:
 
     def annotate(self, report: Report) -> Report:
         """A copy with quotes, chat counts and warnings. Annotating it again changes nothing."""
+        if any(slide.title for slide in report.slides):
+            report = self._with_safe_titles(report)
         if self._untraceable and (self._transcript or self._chat):
             return _warned(
                 report,
@@ -64,6 +67,14 @@ class SideFiles:
         if self._chat:
             report = self._with_chat(_warned(report, *self._chat.warnings), self._chat)
         return report
+
+    def _with_safe_titles(self, report: Report) -> Report:
+        if not self._untraceable:
+            return evolve(report, slides=retitled(report.slides, self._words.hide_names))
+        return _warned(
+            evolve(report, slides=retitled(report.slides, lambda _: "")),
+            "An exclusion is not tied to a name, so the slides' titles are left out.",
+        )
 
     def _quoted(self, report: Report, transcript: "Transcript") -> Report:
         if self._rules.profile.fewest_people > 1:

@@ -26,6 +26,7 @@ class Context:
         device: auto, cpu, cuda or mps. `pick_device` resolves it for torch.
         stages: The stages that are on.
         measures: The names of the measures that are on.
+        slide_titles: Whether the user asked for the titles of slides.
     """
 
     device: str = "auto"
@@ -34,6 +35,7 @@ class Context:
     per_face: bool = False
     stages: Collection[str] = ()
     measures: Collection[str] = ()
+    slide_titles: bool = False
 
 
 def option(default: Any, doc: str, low: float | None = None, high: float | None = None) -> Any:

@@ -43,7 +43,7 @@ class Pick:
         """Whether a run that has frames, sound or both needs this plugin loaded."""
         if self.stage == "measure":
             return any(listening if each.per == "sound" else watching for each in self.measures)
-        if self.stage in PICTURE_STAGES:
+        if self.stage in (*PICTURE_STAGES, "slides"):
             return watching
         return listening or self.stage not in SOUND_STAGES
 

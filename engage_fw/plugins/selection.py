@@ -93,7 +93,15 @@ def context_for(settings: Settings, picks: Sequence[Pick]) -> Context:
             )
     stages = frozenset(pick.stage for pick in picks)
     measures = frozenset(measure.name for pick in picks for measure in pick.measures)
-    return Context(settings.device, rate, settings.interval, settings.per_face, stages, measures)
+    return Context(
+        settings.device,
+        rate,
+        settings.interval,
+        settings.per_face,
+        stages,
+        measures,
+        settings.slide_titles,
+    )
 
 
 def _matchers(picks: list[Pick], settings: Settings, rules: Rules, catalog: Catalog) -> list[str]:
@@ -118,6 +126,10 @@ def _matchers(picks: list[Pick], settings: Settings, rules: Rules, catalog: Cata
 def candidates(stage: Stage, settings: Settings) -> Iterator[tuple[str, bool]]:
     """Names, and whether the user chose them. Choices add to the defaults of a stage of many."""
     chosen = settings.chosen(stage.name)
+    if stage.name == "slides" and settings.slide_titles:
+        if "none" in chosen:
+            raise ConfigError("--slide-titles needs the slides stage, which is off")
+        chosen = chosen or stage.default
     if not chosen or (stage.many and "none" not in chosen):
         yield from ((name, False) for name in stage.default if name not in chosen)
     yield from ((name, True) for name in chosen if name != "none")

@@ -171,9 +171,16 @@ _ALL = (
         infers=("engagement",),
     ),
     Stage(
+        "slides",
+        "Finds the slides of a shared screen",
+        {"find_slides": check.slides_in_order, "analyze_frame": check.anything},
+        ("ink",),
+        follows="frame",
+    ),
+    Stage(
         "fusion",
         "Turns it all into engagement and highlights",
-        {"fuse": check.same_intervals},
+        {"fuse": check.same_intervals, "score_slides": check.same_slides},
         ("rules",),
         infers=("engagement",),
     ),

@@ -14,6 +14,7 @@ from engage_fw.records.faces import Detection
 from engage_fw.records.frames import Recording
 from engage_fw.records.limits import MOST_FRAMES
 from engage_fw.records.measures import Value
+from engage_fw.records.slides import Slide
 from engage_fw.records.timeline import Observations, Timeline
 
 Check = Callable[..., Any]
@@ -123,6 +124,21 @@ def same_intervals(value: Any, observations: Observations) -> Timeline:
     if returned != given:
         raise PluginError("it must return the intervals that it was given")
     return timeline
+
+
+def slides_in_order(values: Any, recording: Recording) -> list[Slide]:
+    slides: list[Slide] = list_of(instance(Slide))(values)
+    edges = [edge for each in slides for edge in (each.start_s, each.end_s)]
+    if any(later < earlier for earlier, later in pairwise([*edges, recording.duration_s])):
+        raise PluginError("slides must be in order, without overlap, and within the recording")
+    return slides
+
+
+def same_slides(values: Any, slides: Sequence[Slide], **_: Any) -> list[Slide]:
+    scored: list[Slide] = list_of(instance(Slide))(values)
+    if [(s.start_s, s.end_s) for s in scored] != [(s.start_s, s.end_s) for s in slides]:
+        raise PluginError("it must return the slides that it was given")
+    return scored
 
 
 def json_value(value: Any, **_: Any) -> Any:

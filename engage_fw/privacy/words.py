@@ -100,6 +100,9 @@ class WordRules:
         is_cleared = cue.is_sure and self.allows(cue.speaker, cue)
         return self._before_another_voice(cue.text) if is_cleared else ""
 
+    def hide_names(self, text: str) -> str:
+        return self._hider.hide(text)
+
     def quote(self, cues: Iterable[Cue]) -> str:
         """The words of these cues that may be quoted, with names hidden."""
         return self._hider.hide(" ".join(filter(None, map(self._usable, cues))))

@@ -13,6 +13,7 @@ from engage_fw.errors import ConfigError
 from engage_fw.records.faces import FrameRecord
 from engage_fw.records.measures import Measure
 from engage_fw.records.rows import PROBABILITY_COLUMNS, frame_rows, timeline_rows
+from engage_fw.records.slides import Slide
 from engage_fw.records.sound import AudioEvent
 from engage_fw.records.spans import Span
 from engage_fw.records.timeline import Band, Interval, Moment
@@ -66,6 +67,7 @@ class Report:
     audio_events: tuple[AudioEvent, ...] = ()
     highlights: tuple[Moment, ...] = ()
     lowlights: tuple[Moment, ...] = ()
+    slides: tuple[Slide, ...] = ()
     unreadable: tuple[Gap, ...] = ()
     extras: Mapping[str, Any] = field(factory=dict)
     bands: tuple[Band, ...] = ()

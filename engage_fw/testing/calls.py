@@ -12,6 +12,7 @@ from engage_fw.records.faces import Detection, Face, FaceRecord, HeadPose
 from engage_fw.records.frames import Box, Frame, Recording
 from engage_fw.records.people import Person
 from engage_fw.records.report import Report
+from engage_fw.records.slides import Slide
 from engage_fw.records.sound import Clip
 from engage_fw.records.timeline import Interval, Observations
 from engage_fw.testing.samples import (
@@ -93,6 +94,11 @@ def calls_of(hook: str, empty: bool) -> list[Call]:
     no_report = Report(recording="a.mp4", duration_s=1, intervals=observations.intervals)
     arguments: dict[str, Callable[[], dict[str, Any]]] = {
         "plan_frames": lambda: {"recording": observations.recording},
+        "find_slides": lambda: {"recording": observations.recording},
+        "score_slides": lambda: {
+            "observations": observations,
+            "slides": () if empty else (Slide(0, 60), Slide(120, 180)),
+        },
         "keep_frames": lambda: {"frames": () if empty else tuple(map(sample_frame, range(3)))},
         "exclude_regions": lambda: {"time_s": 0},
         "match_person": lambda: {"person": sample_person()},

@@ -7,6 +7,7 @@ import numpy as np
 from engage_fw.records.faces import Detection
 from engage_fw.records.frames import Box, Recording
 from engage_fw.records.report import Report
+from engage_fw.records.slides import Slide
 from engage_fw.records.sound import SAMPLE_RATE, Clip
 from engage_fw.records.timeline import Interval
 from engage_fw.testing.calls import (
@@ -23,6 +24,7 @@ from engage_fw.testing.samples import (
     sample_frame,
     sample_observations,
     sample_report,
+    sample_slide,
 )
 
 TURN = 30
@@ -178,6 +180,17 @@ def roles(ask: Ask) -> None:
     assert presenters < set(range(1, 7)), "presenters are some of the tracks, and never all six"
 
 
+def slides(ask: Ask) -> None:
+    recording = Recording("a.mp4", 60, True, False)
+    assert not ask("find_slides", recording=recording), "a slide before any frame"
+    for time_s in range(0, 60, 5):
+        ask("analyze_frame", frame=sample_slide(time_s), faces=())
+    found = ask("find_slides", recording=recording)
+    assert found, "no slide in a minute of a shared screen"
+    assert len(found) <= 2, "bullets that appear make no new slide"
+    assert found == ask("find_slides", recording=recording), "asking must change nothing"
+
+
 def fusion(ask: Ask) -> None:
     for observations in sample_observations(), nothing_observed():
         timeline = ask("fuse", observations=observations)
@@ -189,6 +202,8 @@ def fusion(ask: Ask) -> None:
         assert not any(
             high.overlap_s(low) for high in timeline.highlights for low in timeline.lowlights
         ), "a highlight overlaps a low"
+    unwatched = ask("score_slides", observations=sample_observations(), slides=[Slide(120, 180)])
+    assert not unwatched or unwatched[0].engagement is None, "nor has a slide any without faces"
 
 
 def extra(ask: Ask) -> None:
@@ -227,6 +242,7 @@ CONVENTIONS: dict[str, Callable[[Ask], None]] = {
         tone,
         measure,
         roles,
+        slides,
         fusion,
         extra,
         report,

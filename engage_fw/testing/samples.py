@@ -9,7 +9,7 @@ from attrs import evolve
 
 from engage_fw.pipeline.intervals import count_intervals
 from engage_fw.records.faces import Face, FaceRecord, FrameRecord, HeadPose
-from engage_fw.records.frames import Box, Frame, Recording
+from engage_fw.records.frames import Box, Frame, Layout, Recording
 from engage_fw.records.report import Report
 from engage_fw.records.sound import AudioEvent, Clip
 from engage_fw.records.spans import Span
@@ -22,6 +22,10 @@ BOXES = ((127, 51, 68, 86), (128, 46, 66, 84))
 POINTS = (
     ((145, 78), (177, 80), (160, 96), (144, 107), (175, 109)),
     ((146, 81), (174, 80), (161, 96), (149, 111), (173, 110)),
+)
+SLIDES = (
+    ("Why plants need light", "Leaves catch it", "Sugar stores it", "Roots never see it"),
+    ("Water and soil", "Rain soaks in", "Clay holds on to it", "Sand lets it go"),
 )
 
 
@@ -66,6 +70,16 @@ def sample_faces(
         )
         faces.append(Face(frame, Box(left + x, y, w, h), 1, moved, track=number + 1))
     return faces
+
+
+def sample_slide(time_s: float = 0) -> Frame:
+    """A shared screen with a new slide every 30 seconds, and another bullet every 10."""
+    pixels = np.full((360, 640, 3), 250, np.uint8)
+    title, *bullets = SLIDES[int(time_s // 30) % len(SLIDES)]
+    cv2.putText(pixels, title, (40, 70), cv2.FONT_HERSHEY_SIMPLEX, 1.2, (20, 40, 90), 2)
+    for row, bullet in enumerate(bullets[: int(time_s % 30 // 10) + 1]):
+        cv2.putText(pixels, bullet, (60, 140 + 45 * row), cv2.FONT_HERSHEY_SIMPLEX, 0.7, (0, 0, 0))
+    return Frame(time_s, pixels, layout=Layout(screen=Box(0, 0, 640, 360)))
 
 
 def sample_clip(start_s: float = 100) -> Clip:

@@ -88,6 +88,12 @@ def _same_time(first: Sequence[Span], other: Sequence[Span]) -> float | None:
     )
 
 
+def _same_slide_starts(first: Result, other: Result) -> float | None:
+    ours, theirs = ([slide.start_s for slide in each.report.slides] for each in (first, other))
+    shared = sum(any(abs(a - b) <= 5 for b in theirs) for a in ours)
+    return _dice(min(shared, len(theirs)), len(ours), len(theirs))
+
+
 def _values(result: Result, column: str) -> list[float | None]:
     return [row.get(column) for row in timeline_rows(result.report.intervals).rows]
 
@@ -139,6 +145,10 @@ AGREEMENT: dict[str, dict[str, Callable[[Result, Result], float | None]]] = {
     },
     "tone": {"calm share apart": _apart("calm_share")},
     "roles": {"same roles": _same("role")},
+    "slides": {
+        "slides": lambda _, other: len(other.report.slides),
+        "same starts": _same_slide_starts,
+    },
     "fusion": {},
 }
 

@@ -17,7 +17,7 @@ from engage_fw.records.rows import BUILT_IN_COLUMNS
 from engage_fw.records.sound import AUDIO_LABELS
 
 NAME = re.compile(r"[a-z][a-z0-9]*(?:[-_][a-z0-9]+)*")
-MODULES = ("dlib", "itertools", "math", "sys")
+MODULES = ("attrs", "dlib", "itertools", "math", "sys")
 SHOWN_HOOK = {"privacy": "watch_faces"}
 
 PYPROJECT = """\

@@ -92,7 +92,7 @@ def test_a_stored_version_1_report_opens_whole():
     path = Path(__file__).parents[1] / "stored" / "report-v1.json"
     stored = json.loads(path.read_text())
     intervals = [interval | {"cameras_off": None} for interval in stored["intervals"]]
-    added = {"fingerprint": None, "measures": [], "intervals": intervals}
+    added = {"fingerprint": None, "measures": [], "slides": [], "intervals": intervals}
     assert load_report(path).to_dict() == stored | added
 
 

@@ -8,6 +8,7 @@ from engage_fw import (
     Interval,
     Observations,
     Plugin,
+    Slide,
     Timeline,
     hookimpl,
     option,
@@ -62,6 +63,19 @@ class Rules(Plugin):
         lows = moments.lows(stretches, count, highlights, duration_s)
         highlights += moments.highs(stretches, count - len(highlights), highlights + lows)
         return Timeline(intervals, highlights, lows)
+
+    @hookimpl
+    def score_slides(self, observations: Observations, slides: Sequence[Slide]) -> list[Slide]:
+        verdicts = Verdicts(observations, self.options.emotion_engages)
+        evidence = Evidence(observations.frames, verdicts.of_frame)
+
+        def scored(slide: Slide) -> Slide:
+            if not (share := evidence.during(slide)):
+                return slide
+            low, high = share.bounds
+            return evolve(slide, engagement=share.value, engagement_low=low, engagement_high=high)
+
+        return list(map(scored, slides))
 
     def _completed(
         self, interval: Interval, frames: Sequence[FrameRecord], evidence: Evidence

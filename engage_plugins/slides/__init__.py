@@ -1,0 +1,1 @@
+"""Plugins that find the slides of a shared screen."""

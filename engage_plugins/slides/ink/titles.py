@@ -1,0 +1,71 @@
+"""Reading a slide's title: its largest line of text near the top, and the lines that go with it."""
+
+from collections.abc import Iterator, Sequence
+
+import cv2
+import numpy as np
+
+from engage_fw import Box
+from engage_fw.crops import Array
+from engage_plugins.ocr import load_ocr
+
+SEARCH_WIDTH = 640  # pixels, at which titles are still found
+LEAST_SCORE = 0.8
+HEIGHT_AT_BOTTOM = 0.35  # what a line's height counts for there, against 1 at the top
+ALIKE = 0.75  # the ratio of the heights of two lines in one size of type
+MOST_TRIES, MOST_LINES = 4, 3
+
+
+def _goes_with(line: Box, other: Box) -> bool:
+    """Whether two pieces of text are in one size, and beside or right above each other."""
+    height = min(line.h, other.h)
+    across = max(line.x, other.x) - min(line.x + line.w, other.x + other.w)
+    down = max(line.y, other.y) - min(line.y + line.h, other.y + other.h)
+    is_near = across < (1.5 * height if down < -height / 2 else 0) and down < 0.3 * height
+    return is_near and height > ALIKE * max(line.h, other.h)
+
+
+def _block_of(first: Box, lines: Sequence[Box]) -> list[Box]:
+    """The pieces of text that hang together with `first`, in reading order."""
+    block = [first]
+    for member in block:
+        block += [line for line in lines if line not in block and _goes_with(member, line)]
+    top = min(line.centre[1] for line in block)
+    rows = {line: round((line.centre[1] - top) / first.h) for line in block}
+    if max(rows.values()) >= MOST_LINES:  # a paragraph or a list
+        block = [line for line in block if rows[line] == rows[first]]
+    return sorted(block, key=lambda line: (rows[line], line.x))
+
+
+class TitleReader:
+    def __init__(self) -> None:
+        self._ocr = load_ocr({"Det.limit_side_len": SEARCH_WIDTH})
+
+    def read(self, pixels: Array) -> str | None:
+        """The title in an RGB picture of a slide."""
+        picture = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
+        lines = list(self._lines(picture))
+
+        def prominence(line: Box) -> float:
+            return line.h * (1 - (1 - HEIGHT_AT_BOTTOM) * line.centre[1] / len(picture))
+
+        for first in sorted(lines, key=prominence, reverse=True)[:MOST_TRIES]:
+            title = " ".join(self._text(picture, line) for line in _block_of(first, lines)).strip()
+            if sum(map(str.isalpha, title)) >= 2:
+                return title
+        return None
+
+    def _lines(self, picture: Array) -> Iterator[Box]:
+        scale = min(1, SEARCH_WIDTH / max(picture.shape))
+        if min(picture.shape[:2]) * scale < 32:
+            return
+        small = cv2.resize(picture, None, None, scale, scale, cv2.INTER_AREA)
+        found = self._ocr(small, use_det=True, use_cls=False, use_rec=False).boxes
+        for corners in () if found is None else np.divide(found, scale):
+            line = Box(*corners.min(0), *np.ptp(corners, axis=0))
+            if line.w > line.h:
+                yield line
+
+    def _text(self, picture: Array, line: Box) -> str:
+        read = self._ocr(picture[line.slices].copy(), use_det=False, use_cls=False, use_rec=True)
+        return str(read.txts[0]).strip() if read.txts and read.scores[0] >= LEAST_SCORE else ""
