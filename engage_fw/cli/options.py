@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from engage_fw.config.presets import PRESETS
 from engage_fw.errors import ConfigError
 from engage_fw.plugins.stages import STAGES, Stage
 
@@ -54,6 +55,7 @@ FLAGS = {
         _flag("chat", Path, "A Zoom chat, to count messages in each interval.", "FILE"),
         _flag("chat_offset", str, "The chat's time when the recording starts (0).", "TIME"),
         _flag("config", Path, "Settings in TOML (engage.toml, if there is one).", "FILE"),
+        _flag("preset", str, f"A ready-made set of settings: {', '.join(PRESETS)}.", "NAME"),
         _flag("device", str, "auto, cpu, cuda or mps (auto).", "NAME"),
         *(_stage_flag(stage) for stage in STAGES.values() if stage.name != "privacy"),
         _flag(

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from attrs import asdict, field, frozen
 
+from engage_fw.config.presets import preset_named
 from engage_fw.config.structuring import (
     TIME,
     built,
@@ -37,6 +38,7 @@ class Settings:
     None stands for the default, which may depend on the other choices.
     """
 
+    preset: str | None = None
     frames_per_minute: float | None = number(0.1, 3600, default=None)
     interval: float = number(1, 86_400, default=60)
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
@@ -113,14 +115,29 @@ def load_settings(
     given = {key: value for key, value in overrides.items() if value is not None}
     for key, value in structured_fields(Settings, given, "settings").items():
         if key in ("plugins", "measures"):
-            tables, value = values.get(key, {}), located(value, Path.cwd())
-            values[key] = {
-                name: _spelt_alike(tables.get(name, {})) | _spelt_alike(value.get(name, {}))
-                for name in tables | value
-            }
+            values[key] = _merged(values.get(key, {}), located(value, Path.cwd()))
         else:
             values[key] = values.get(key, ()) + value if key in ACCUMULATING else value
-    return built(Settings, values, "settings")
+    return built(Settings, _over_preset(values), "settings")
+
+
+def _over_preset(values: dict[str, Any]) -> dict[str, Any]:
+    """The user's choices win. Their lists and tables add to the preset's."""
+    for key, beneath in preset_named(values["preset"]).items() if values.get("preset") else ():
+        if isinstance(beneath, dict):
+            values[key] = _merged(beneath, values.get(key, {}))
+        elif isinstance(beneath, tuple):
+            values[key] = tuple(dict.fromkeys(beneath + values.get(key, ())))
+        elif values.get(key) is None:
+            values[key] = beneath
+    return values
+
+
+def _merged(beneath: dict[str, Any], above: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: _spelt_alike(beneath.get(name, {})) | _spelt_alike(above.get(name, {}))
+        for name in beneath | above
+    }
 
 
 def _spelt_alike(options: Mapping[str, Any]) -> dict[str, Any]:

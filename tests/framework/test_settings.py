@@ -84,3 +84,20 @@ def test_a_wrong_setting_is_named(content, message):
 )
 def test_none_turns_off_a_stage_and_the_defaults_that_depend_on_it(off, also_off):
     assert picks().keys() - picks(**{off: "none"}).keys() == {off, *also_off}
+
+
+def test_a_preset_lies_beneath_the_users_own_settings():
+    Path("engage.toml").write_text(
+        'preset = "paper"\nmeasure = "mine"\n[plugins.usual-pose]\nsideways = 40\n'
+        "[plugins.rules]\nemotion-engages = false"
+    )
+    settings = load_settings(None, {})
+    assert settings.measure == ("none", "mine")
+    assert settings.plugins["usual-pose"] == {"adapt": False, "sideways": 40}
+    assert settings.plugins["rules"] == {"emotion_engages": False}
+    assert load_settings(settings, {}) == settings
+
+
+def test_an_unknown_preset_is_refused():
+    with pytest.raises(ConfigError, match="paper"):
+        load_settings(False, {"preset": "papr"})
