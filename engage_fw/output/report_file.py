@@ -35,6 +35,9 @@ def load_report(path: str | Path) -> Report:
         measures = _converter.structure(content.get("measures", ()), tuple[Measure, ...])
         for interval in content.get("intervals", ()):
             interval["measures"] = {each.column: interval.get(each.column) for each in measures}
+        for moment in content.get("highlights", ()):
+            if moment["reason"].startswith("Applause"):
+                moment.setdefault("kind", "applause")  # engage 0.1 wrote no kind
         return _converter.structure(content, Report)
     except OSError as error:
         raise EngageError(f"cannot read {file}: {error.strerror}") from error

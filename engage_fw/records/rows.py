@@ -49,7 +49,7 @@ class Table:
 
 
 def timeline_rows(intervals: Sequence[Interval]) -> Table:
-    nested = ("emotions", "cameras_off", "measures")
+    nested = ("emotions", "cameras_off", "measures", "causes")
     columns = [name for name in attrs.fields_dict(Interval) if name not in nested]
     measures = dict.fromkeys(name for interval in intervals for name in interval.measures)
     rows = (

@@ -16,6 +16,7 @@ from engage_fw.records.spans import Span
 class Interval(Span):
     """One step of the timeline. Counts of faces are means per sampled frame.
 
+    `causes` has the people who were not engaged, by what they did, such as "looked down".
     `measures` has the mean of each measure. In `report.json` those stand beside the other fields.
     """
 
@@ -34,14 +35,21 @@ class Interval(Span):
     chat_messages: int | None = None
     cameras_off: float | None = number(0, default=None)
     measures: Mapping[str, float | None] = field(factory=dict, hash=False)
+    causes: Mapping[str, float] | None = field(default=None, hash=False)
 
 
 @frozen
 class Moment(Span):
-    """A highlight or a low, with its reason in figures. The core adds `quote` from a transcript."""
+    """A highlight or a low, with its reason in words. The core adds `quote` from a transcript.
+
+    `kind` says what marks the moment: its `engagement`, `applause`, or people's `departure`.
+    """
 
     reason: str = field(validator=validators.instance_of(str))
     quote: str | None = None
+    kind: str = field(
+        default="engagement", validator=validators.in_(("engagement", "applause", "departure"))
+    )
 
 
 @frozen

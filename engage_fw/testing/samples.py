@@ -119,6 +119,6 @@ def sample_report() -> Report:
         duration_s=observations.recording.duration_s,
         intervals=tuple(evolve(interval, engagement=share) for interval, share in shares),
         audio_events=observations.audio_events,
-        highlights=(Moment(25, 48, "Applause for 8 s"),),
+        highlights=(Moment(25, 48, "Applause for 8 s", kind="applause"),),
         lowlights=(Moment(60, 120, "Engagement 33%"),),
     )

@@ -91,8 +91,12 @@ def test_reports_follow_the_published_schema(run, engage):
 def test_a_stored_version_1_report_opens_whole():
     path = Path(__file__).parents[1] / "stored" / "report-v1.json"
     stored = json.loads(path.read_text())
-    intervals = [interval | {"cameras_off": None} for interval in stored["intervals"]]
+    intervals = [
+        interval | {"cameras_off": None, "causes": None} for interval in stored["intervals"]
+    ]
     added = {"fingerprint": None, "measures": [], "slides": [], "intervals": intervals}
+    for key, kind in ("highlights", "applause"), ("lowlights", "engagement"):
+        added[key] = [moment | {"kind": kind} for moment in stored[key]]
     assert load_report(path).to_dict() == stored | added
 
 

@@ -12,9 +12,12 @@ from engage_fw import (
     FaceRecord,
     FrameRecord,
     HeadPose,
+    Layout,
+    Measure,
     Observations,
     Recording,
     Span,
+    Tile,
     joined,
 )
 from engage_fw.pipeline.intervals import count_intervals
@@ -24,14 +27,18 @@ from engage_plugins.frame.uniform import evenly_spaced
 from engage_plugins.fusion.rules.plugin import Rules
 
 
-def face(**seen):
-    return FaceRecord(1, Box(0, 0, 1, 1), 1, **({"looking_away": False, "yawning": False} | seen))
+def face(track=1, **seen):
+    return FaceRecord(
+        track, Box(0, 0, 1, 1), 1, **({"looking_away": False, "yawning": False} | seen)
+    )
 
 
-def fused(faces_at, duration_s, applause=(), step=5, **options):
+def fused(faces_at, duration_s, applause=(), step=5, measures=(), **options):
     frames = tuple(FrameRecord(t, tuple(faces_at(t))) for t in evenly_spaced(duration_s, 60 / step))
     events = tuple(AudioEvent(start, end, "applause", -20) for start, end in applause)
-    observations = Observations(Recording("a", duration_s, True, True), frames, events)
+    observations = Observations(
+        Recording("a", duration_s, True, True), frames, events, measures=measures
+    )
     intervals = count_intervals(observations, 60, [Span(0, duration_s)], ("face", "audio"))
     observations = evolve(observations, intervals=intervals)
     return Rules(Rules.Options(**options)).fuse(observations)
@@ -39,7 +46,9 @@ def fused(faces_at, duration_s, applause=(), step=5, **options):
 
 def crowd(share_at, people=8, seed=0):
     rng = np.random.default_rng(seed)
-    return lambda t: [face(looking_away=bool(away)) for away in rng.random(people) > share_at(t)]
+    return lambda t: [
+        face(n, looking_away=bool(away)) for n, away in enumerate(rng.random(people) > share_at(t))
+    ]
 
 
 def test_a_face_is_engaged_unless_it_looks_away_or_yawns():
@@ -76,14 +85,40 @@ def test_the_likely_range_narrows_with_people_but_not_with_needless_frames():
     assert width(4, 0.5) == pytest.approx(width(4, 5), abs=0.02)
 
 
+def spans(moments):
+    return [(round(m.start_s, -1), round(m.end_s, -1)) for m in moments]
+
+
+def away(*lapses, people=6):
+    """Each lapse is a start, an end, and how many people look away."""
+    return lambda t: [
+        face(track=n, looking_away=any(a <= t < b and n < count for a, b, count in lapses))
+        for n in range(people)
+    ]
+
+
+def drifting(people, share, spell_s, seed):
+    """People who each drift off and return in their own time, whatever the event does."""
+    rng = np.random.default_rng(seed)
+    is_away = rng.random(people) > share
+
+    def faces_at(t):
+        redrawn = rng.random(people) < 1 - np.exp(-5 / spell_s)
+        is_away[redrawn] = rng.random(redrawn.sum()) > share
+        return [face(track=n, looking_away=bool(each)) for n, each in enumerate(is_away)]
+
+    return faces_at
+
+
 def test_applause_ranks_first_and_takes_in_its_lead_up():
     timeline = fused(
         crowd(lambda t: 1 if 400 < t < 460 else 0.6, 30), 600, [(100, 103), (200, 210)]
     )
     assert [(m.start_s, m.end_s) for m in timeline.highlights[:2]] == [(185, 210), (85, 103)]
     assert timeline.highlights[0].reason.startswith("Applause for 10 s")
-    assert len(timeline.highlights) == 4
-    assert 395 <= timeline.highlights[2].start_s < timeline.highlights[2].end_s <= 465
+    assert [m.kind for m in timeline.highlights] == ["applause", "applause", "engagement"]
+    assert spans(timeline.highlights[2:]) == [(400, 460)]
+    assert not timeline.lowlights
 
 
 @pytest.mark.parametrize(("duration_s", "lull"), [(300, Span(70, 130)), (10_800, Span(5000, 5300))])
@@ -95,20 +130,107 @@ def test_a_lull_is_placed_to_a_few_seconds(duration_s, lull):
 
 
 @pytest.mark.parametrize(
-    ("people", "share", "duration_s"),
-    [(1, 0.8, 600), (3, 0.9, 3600), (8, 0.75, 3600), (8, 1, 300), (30, 0.5, 600)],
+    ("people", "share", "duration_s", "spell_s"),
+    [(1, 0.8, 600, 0.1), (3, 0.9, 1200, 0.1), (8, 0.75, 600, 0.1), (8, 0.75, 600, 30)],
 )
-def test_an_even_recording_has_no_lows(people, share, duration_s):
-    assert not any(
-        fused(crowd(lambda t: share, people, seed), duration_s).lowlights for seed in range(8)
+def test_at_most_one_even_recording_in_twenty_has_a_moment(people, share, duration_s, spell_s):
+    timelines = (fused(drifting(people, share, spell_s, seed), duration_s) for seed in range(100))
+    assert sum(bool(each.highlights or each.lowlights) for each in timelines) <= 5
+
+
+def test_applause_hides_no_low():
+    timeline = fused(away((180, 240, 3)), 240, [(205, 215)])
+    assert spans(timeline.lowlights) == [(180, 240)]
+    assert [moment.kind for moment in timeline.highlights] == ["applause"]
+
+
+def test_the_deepest_low_comes_first_not_the_surest():
+    timeline = fused(away((100, 700, 4), (1500, 1540, 9), people=10), 2400)
+    assert spans(timeline.lowlights) == [(1500, 1540), (100, 700)]
+    assert not timeline.highlights
+
+
+@pytest.mark.parametrize(("start_s", "end_s"), [(60, 240), (300, 3600)])
+def test_a_class_that_never_comes_back_does_not_seem_to(start_s, end_s):
+    assert spans(fused(away((start_s, end_s, 3)), end_s).lowlights) == [(start_s, end_s)]
+
+
+def test_many_dips_do_not_hide_each_other():
+    dips = [(60, 120), (200, 260), (330, 390), (500, 560)]
+    assert sorted(spans(fused(away(*((*dip, 5) for dip in dips)), 600).lowlights)) == dips
+
+
+def test_one_persons_lapse_is_not_the_audiences():
+    assert not fused(away((100, 200, 1), people=4), 600).lowlights
+
+
+def test_a_low_says_why():
+    def faces_at(t):
+        is_low = 60 <= t < 120
+        down = face(looking_away=is_low, pose=HeadPose(0, 15 - 20 * is_low, 0))
+        texting = face(looking_away=is_low, measures={"texting": is_low, "naps": False})
+        faces = [down] * 4 + [texting] * 2 + [face(yawning=80 <= t < 85), face()]
+        return [evolve(each, track=n) for n, each in enumerate(faces)]
+
+    texting = Measure("texting", "", engagement="against", cause="wrote a message")
+    timeline = fused(faces_at, 240, measures=(texting,))
+    assert timeline.lowlights[0].reason == (
+        "4 of 8 looked down, 2 wrote a message, 1 yawned. Engagement 24%, against 100% usually"
     )
+    assert [interval.causes for interval in timeline.intervals[:2]] == [
+        {},
+        {"looked down": 4, "wrote a message": 2, "yawned": pytest.approx(1 / 12)},
+    ]
+
+
+def gallery(people, off=0, size=100, screen=None):
+    faces = tuple(evolve(face(track=n), box=Box(0, 0, size, size)) for n in range(people))
+    tiles = [Tile(Box(0, 0, 1, 1))] * (people + off)
+    return FrameRecord(0, faces, layout=Layout(tiles, screen), cameras_off=off)
+
+
+def lows_of(*parts, tiled=True):
+    """Each part is a minute's frame."""
+    frames = [evolve(parts[t // 60], time_s=t) for t in range(0, 60 * len(parts), 5)]
+    if not tiled:
+        frames = [evolve(frame, layout=None, cameras_off=None) for frame in frames]
+    recording = Recording("a", 60 * len(parts), True, False)
+    lows = Rules().fuse(Observations(recording, tuple(frames))).lowlights
+    return [(low.start_s, low.end_s, low.reason) for low in lows]
+
+
+def test_people_who_leave_or_turn_cameras_off_are_a_low():
+    assert lows_of(gallery(6), gallery(0, off=6), gallery(6)) == [
+        (60, 120, "6 of 6 turned their camera off")
+    ]
+    assert lows_of(gallery(8), gallery(8), gallery(4, off=1)) == [
+        (120, 180, "3 of 8 left, 1 turned their camera off, and did not come back")
+    ]
+    assert lows_of(gallery(6), gallery(2), gallery(6), tiled=False) == [
+        (60, 120, "4 of 6 left or turned their camera off")
+    ]
+
+
+@pytest.mark.parametrize("tiled", [True, False])
+@pytest.mark.parametrize(
+    "parts",
+    [
+        [gallery(2), gallery(8), gallery(8)],
+        [gallery(8), gallery(4, size=40, screen=Box(0, 0, 9, 9)), gallery(8)],
+        [gallery(8), gallery(1, size=400), gallery(8)],
+        [gallery(8)] * 30 + [gallery(2)],
+    ],
+    ids=["joining", "a shared screen", "the speaker's view", "the end"],
+)
+def test_other_changes_in_the_head_count_are_no_low(parts, tiled):
+    assert lows_of(*parts, tiled=tiled) == []
 
 
 @given(
     st.lists(st.one_of(st.none(), st.floats(0, 1)), min_size=1, max_size=20),
     st.lists(st.tuples(st.floats(0, 0.9), st.floats(0.001, 0.1)), max_size=6),
 )
-def test_moments_lie_in_the_recording_and_never_overlap(shares, rounds):
+def test_moments_lie_in_the_recording_and_only_applause_overlaps_a_low(shares, rounds):
     duration_s, people = 30 * len(shares), crowd(lambda t: shares[int(t // 30)])
     applause = joined(
         Span(start * duration_s, (start + length) * duration_s) for start, length in rounds
@@ -120,7 +242,9 @@ def test_moments_lie_in_the_recording_and_never_overlap(shares, rounds):
     )
     moments = timeline.highlights + timeline.lowlights
     assert all(0 <= m.start_s < m.end_s <= duration_s + 1e-6 for m in moments)
-    assert not any(first.overlap_s(second) for first, second in combinations(moments, 2))
+    unheard = [moment for moment in moments if moment.kind != "applause"]
+    for apart in timeline.highlights, unheard:
+        assert not any(first.overlap_s(second) for first, second in combinations(apart, 2))
     assert max(len(timeline.highlights), len(timeline.lowlights)) <= 4
     assert sum(interval.applause_count for interval in timeline.intervals) == len(applause)
 

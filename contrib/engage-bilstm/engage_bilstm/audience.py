@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,8 @@ from engage_bilstm.features import LEAST_SAMPLES, Series, measures, segments
 from engage_bilstm.model import Model
 from engage_fw import Moment, Observations, Span, joined
 
-LEAST_DROP, LEAST_RISE = 0.1, 0.03
+LEAST_DROP, LEAST_RISE = 0.1, 0.05
+FALSE_ALARMS = 0.005  # the chance that noise puts any window of a recording beyond the bar
 SHORTEST_MOMENT_S = 20
 
 
@@ -42,19 +44,25 @@ class Audience:
         start_s = max(0, min(start_s, self._duration_s - length_s))
         return Span(start_s, start_s + length_s)
 
-    def during(self, span: Span) -> Score | None:
-        """Each person weighs by the frames of the stretch in which they were seen."""
-        around, sequences, looks = self._around(span), [], []
+    def _scores(self, span: Span) -> dict[int, tuple[float, int]]:
+        """By track: its score, and the frames of the stretch in which it was seen."""
+        around, sequences, looks = self._around(span), [], {}
         for index in np.flatnonzero((self._firsts < span.end_s) & (self._lasts >= span.start_s)):
             track = self._tracks[index]
             features = track.features(around, self._model.card.segment_s)
             if len(features) and (count := len(track.during(span))):
                 sequences.append(features)
-                looks.append(count)
-        if not sequences:
+                looks[int(index)] = count
+        scores = self._model.scores(sequences) if sequences else ()
+        return {n: (float(score), looks[n]) for n, score in zip(looks, scores, strict=True)}
+
+    def during(self, span: Span) -> Score | None:
+        """Each person weighs by the frames of the stretch in which they were seen."""
+        if not (by_track := self._scores(span)):
             return None
+        scores, looks = zip(*by_track.values(), strict=True)
         first, end = np.searchsorted(self._seen, (span.start_s, span.end_s))
-        value = float(np.average(self._model.scores(sequences), weights=looks))
+        value = float(np.average(scores, weights=looks))
         return Score(value, sum(looks), max(1, round(sum(looks) / int(end - first))))
 
     def _in_view(self, span: Span) -> Span:
@@ -62,6 +70,20 @@ class Audience:
         first, end = np.searchsorted(self._seen, (span.start_s, span.end_s))
         start_s, end_s = math.floor(self._seen[first]), math.floor(self._seen[end - 1] + 1)
         return Span(max(start_s, span.start_s), min(end_s, span.end_s))
+
+    def _noise(self, windows: Sequence[Span]) -> float:
+        """The deviation of one person's score, apart from their habit and what all of them did."""
+        residuals = defaultdict(list)
+        for window in windows:
+            scores = {track: score for track, (score, _) in self._scores(window).items()}
+            shared, people = np.mean(list(scores.values())), len(scores)
+            for track, score in scores.items():
+                own = (score - shared) * math.sqrt(people / (people - 1)) if people > 1 else score
+                residuals[track].append(own)
+        freedom = sum(len(each) - 1 for each in residuals.values())
+        return math.sqrt(
+            sum(np.var(each) * len(each) for each in residuals.values()) / max(1, freedom)
+        )
 
     def moments(self, count: int, applauded: Sequence[Moment]) -> tuple[list[Moment], list[Moment]]:
         """The highlights, which begin with those applauded, and the lows."""
@@ -85,11 +107,21 @@ class Audience:
                     chosen.append(Moment(span.start_s, span.end_s, _reason(score, usual)))
             return chosen
 
-        free = {w: s.value for w, s in scores.items() if not any(map(w.overlap_s, applauded))}
-        dropped = joined([w for w, value in free.items() if value <= usual - LEAST_DROP], 0)
-        lows = picked(dropped, -1, count, ())
-        raised = [window for window, value in free.items() if value >= usual + LEAST_RISE]
-        return [*applauded, *picked(raised, 1, count - len(applauded), lows)], lows
+        # The noise is measured outside the dips, which not everyone need take part in.
+        dips = [window for window, score in scores.items() if score.value <= usual - LEAST_DROP]
+        calm = [window for window in scores if not any(map(window.overlap_s, dips))]
+        noise = self._noise(calm if len(calm) > 1 else [w for w in scores if w not in dips])
+        bar = noise * NormalDist().inv_cdf(1 - FALSE_ALARMS / len(scores))
+        clear = {
+            window: score.value - usual
+            for window, score in scores.items()
+            if abs(score.value - usual) > bar / math.sqrt(score.people)
+        }
+        lows = picked(joined(w for w, by in clear.items() if by <= -LEAST_DROP), -1, count, ())
+        # A dip drags the usual level down, which must not make a highlight of all the rest.
+        rest = np.median([s.value for w, s in scores.items() if clear.get(w, 0) > -LEAST_DROP])
+        raised = joined(w for w, by in clear.items() if usual + by >= max(usual, rest) + LEAST_RISE)
+        return [*applauded, *picked(raised, 1, count - len(applauded), [*applauded, *lows])], lows
 
 
 def _reason(score: Score, usual: float) -> str:

@@ -1,3 +1,4 @@
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from attrs import evolve, frozen
@@ -5,6 +6,8 @@ from attrs import evolve, frozen
 from engage_bilstm.features import FRAMES_PER_MINUTE, LEAST_SAMPLES
 from engage_fw import (
     ConfigError,
+    Interval,
+    Moment,
     Observations,
     Plugin,
     Timeline,
@@ -14,6 +17,14 @@ from engage_fw import (
 )
 
 SHIPPED = Path(__file__).with_name("emotiw.safetensors")
+
+
+def _with_causes(lows: Sequence[Moment], observations: Observations) -> Iterator[Moment]:
+    spans = tuple(Interval(low.start_s, low.end_s) for low in lows)
+    counted = pick_moments(evolve(observations, intervals=spans), 0).intervals
+    for low, interval in zip(lows, counted, strict=True):
+        causes = [f"{n:.0f} {cause}" for cause, n in (interval.causes or {}).items() if round(n)]
+        yield evolve(low, reason=f"{', '.join(causes)}. {low.reason}") if causes else low
 
 
 class LearnedEngagement(Plugin):
@@ -48,8 +59,8 @@ class LearnedEngagement(Plugin):
         from engage_bilstm.audience import Audience
 
         audience = Audience(self.model, observations)
-        # The built-in rules still count boredom, and without frames they pick applause alone.
-        counted = pick_moments(observations, 0).intervals
+        # The built-in rules still count boredom and causes, and notice people leaving.
+        by_rules = pick_moments(observations, self.options.moments)
         heard = evolve(observations, frames=(), intervals=())
         applauded = pick_moments(heard, self.options.moments).highlights
         intervals = [
@@ -59,6 +70,14 @@ class LearnedEngagement(Plugin):
                 engagement_low=None,
                 engagement_high=None,
             )
-            for interval in counted
+            for interval in by_rules.intervals
         ]
-        return Timeline(intervals, *audience.moments(self.options.moments, applauded))
+        highlights, dips = audience.moments(self.options.moments, applauded)
+        departures = [
+            low
+            for low in by_rules.lowlights
+            if low.kind == "departure"
+            and not any(map(low.overlap_s, [*dips, *highlights[len(applauded) :]]))
+        ]
+        lows = [*_with_causes(dips, observations), *departures]
+        return Timeline(intervals, highlights, lows[: self.options.moments])

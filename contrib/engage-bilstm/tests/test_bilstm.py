@@ -210,3 +210,18 @@ def test_the_meetings_minute_of_most_looking_away_scores_lowest(data):
         "timeline.csv",
         "report.html",
     }
+
+
+def test_heads_that_wander_at_random_give_no_moments():
+    def noise(seed):
+        rng = np.random.default_rng(seed)
+        return fused(watched(lambda n, t: (50 * (rng.random() < 0.05), 0, 0)))
+
+    assert sum(bool(t.highlights or t.lowlights) for t in map(noise, range(20))) <= 1
+
+
+def test_applause_hides_no_low():
+    applause = (AudioEvent(80, 100, "applause"),)
+    timeline = fused(watched(lambda n, t: (60 * (60 <= t < 120), 0, 0), events=applause))
+    assert [moment.kind for moment in timeline.highlights] == ["applause"]
+    assert timeline.lowlights[0].overlap_s(Span(60, 120)) == 60

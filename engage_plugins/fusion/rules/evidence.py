@@ -1,13 +1,15 @@
 """How many faces were engaged over any stretch, and how much that says."""
 
 import math
-from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import accumulate
 
+import numpy as np
 from attrs import frozen
+from numpy.typing import ArrayLike, NDArray
 
 from engage_fw import FrameRecord, Span
+from engage_plugins.fusion.rules.verdicts import Verdict
 
 # A person's attention lasts: two looks at them closer than this are not two pieces of evidence.
 MEMORY_S = 10.0
@@ -37,36 +39,56 @@ class Share:
         reach = math.sqrt(pull * value * (1 - value) + pull**2 / 4) / (1 + pull)
         return max(0, centre - reach), min(1, centre + reach)
 
-    def __sub__(self, part: "Share") -> "Share":
-        return Share(
-            self.engaged - part.engaged,
-            self.judged - part.judged,
-            self.looks - part.looks,
-            self.frames - part.frames,
-        )
+    def standard_errors_from(self, other: "Share", memory_s: float = MEMORY_S) -> float:
+        """The signed root of the likelihood-ratio statistic, which holds up for few looks."""
+        values = np.array([self.value, other.value])
+        looks = np.array([s.looks * MEMORY_S / memory_s for s in (self, other)])
+        gain = looks @ (binomial_fit(values) - binomial_fit(np.average(values, weights=looks)))
+        return math.copysign(math.sqrt(max(0, 2 * gain)), self.value - other.value)
+
+
+def binomial_fit(share: ArrayLike) -> NDArray[np.float64]:
+    """The log-likelihood per look of a share, under itself."""
+    held = np.clip(np.asarray(share, float), 1e-9, 1 - 1e-9)
+    return np.asarray(held * np.log(held) + (1 - held) * np.log(1 - held))
 
 
 class Evidence:
-    def __init__(
-        self, frames: Sequence[FrameRecord], judge: Callable[[FrameRecord], list[bool]]
-    ) -> None:
-        verdicts = {frame.time_s: judge(frame) for frame in frames}
-        self.times = [time_s for time_s, each in verdicts.items() if each]
-        judged = [len(verdicts[time_s]) for time_s in self.times]
-        waits = [b - a for a, b in zip([-math.inf, *self.times], self.times, strict=False)]
-        self._engaged = [0, *accumulate(sum(verdicts[time_s]) for time_s in self.times)]
-        self._judged = [0, *accumulate(judged)]
-        self._looks = [
-            0,
-            *accumulate(n * min(1, wait / MEMORY_S) for n, wait in zip(judged, waits, strict=True)),
-        ]
+    """The frames in which anyone was judged, with an array entry for each."""
 
-    def of_frames(self, first: int, end: int) -> Share:
-        engaged, judged, looks = (
-            total[end] - total[first] for total in (self._engaged, self._judged, self._looks)
-        )
-        return Share(int(engaged), int(judged), max(looks, judged / (end - first)), end - first)
+    def __init__(
+        self, frames: Sequence[FrameRecord], judge: Callable[[FrameRecord], list[Verdict]]
+    ) -> None:
+        by_time = {frame.time_s: each for frame in frames if (each := judge(frame))}
+        self.times, self.verdicts = np.array(list(by_time), float), list(by_time.values())
+        self.judged = np.array([len(each) for each in self.verdicts])
+        self.engaged = np.array([sum(v.cause is None for v in each) for each in self.verdicts])
+        self.looks = self.judged * novelty(self.times)
+
+    def frames_in(self, span: Span) -> slice:
+        return slice(*np.searchsorted(self.times, (span.start_s, span.end_s)))
+
+    def of_frames(self, frames: slice | NDArray[np.bool_]) -> Share:
+        judged = self.judged[frames]
+        looks = float(max(self.looks[frames].sum(), judged.mean()))
+        return Share(int(self.engaged[frames].sum()), int(judged.sum()), looks, judged.size)
 
     def during(self, span: Span) -> Share | None:
-        first, end = bisect_left(self.times, span.start_s), bisect_left(self.times, span.end_s)
-        return self.of_frames(first, end) if end > first else None
+        frames = self.frames_in(span)
+        return self.of_frames(frames) if frames.stop > frames.start else None
+
+    def causes(self, span: Span) -> dict[str, float]:
+        """The people per frame who were not engaged, by cause, the most frequent first."""
+        frames = self.verdicts[self.frames_in(span)]
+        counts = Counter(v.cause for each in frames for v in each if v.cause)
+        return {cause: count / len(frames) for cause, count in counts.most_common()}
+
+    def people_who(self, cause: str, span: Span) -> int:
+        """How many people ever showed a cause in a stretch."""
+        frames = self.verdicts[self.frames_in(span)]
+        return len({v.track for each in frames for v in each if v.cause == cause})
+
+
+def novelty(times: NDArray[np.float64]) -> NDArray[np.float64]:
+    """For each frame, how much of an independent look it is."""
+    return np.minimum(1, np.diff(times, prepend=-math.inf) / MEMORY_S)

@@ -1,75 +1,24 @@
-"""The highlights and the lows."""
+"""The highlights and the lows, ranked, and each with its reason in words."""
 
-import math
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
-from statistics import median
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from engage_fw import AudioEvent, Moment, Span
-from engage_plugins.fusion.rules.evidence import Evidence, Share
+from attrs import evolve
 
-LENGTHS_S = (20, 30, 45, 60, 90, 120, 180, 300, 600)
-LONGEST_HIGHLIGHT_S = 120
-LEAST_DROP, LEAST_RISE = 0.15, 0.03
-SURENESS = 0.6  # standard errors beyond the largest that chance is expected to give
-APART_S = 10  # between two moments of one list: nearer ones tell the same story
+from engage_fw import AudioEvent, Moment, Span, clock
+from engage_plugins.fusion.rules.departures import Departure
+from engage_plugins.fusion.rules.evidence import Evidence
+from engage_plugins.fusion.rules.levels import SHORTEST_S
+from engage_plugins.fusion.rules.stretches import Stretch
+from engage_plugins.fusion.rules.verdicts import YAWNED
 
-
-class Stretch(NamedTuple):
-    span: Span
-    share: Share
-    rest: Share
-
-    @property
-    def difference(self) -> float:
-        return self.share.value - self.rest.value
-
-    @property
-    def standard_errors(self) -> float:
-        pooled = (self.share.engaged + self.rest.engaged) / (self.share.judged + self.rest.judged)
-        variance = pooled * (1 - pooled) * (1 / self.share.looks + 1 / max(self.rest.looks, 1))
-        return self.difference / math.sqrt(variance) if variance else 0.0
-
-    def moment(self) -> Moment:
-        people = "1 person" if self.share.people == 1 else f"{self.share.people} people"
-        reason = (
-            f"Engagement {self.share.value:.0%}, against {self.rest.value:.0%} elsewhere, "
-            f"with {people} in view"
-        )
-        return Moment(self.span.start_s, self.span.end_s, reason)
+MOST_CAUSES = 3
 
 
-def stretches(evidence: Evidence, duration_s: float) -> Iterator[Stretch]:
-    """Windows of many lengths over the frames that had faces, none reaching across a gap."""
-    times = evidence.times
-    if len(times) < 4:
-        return
-    step = median(b - a for a, b in pairwise(times))
-    whole = evidence.of_frames(0, len(times))
-    for count in sorted({max(2, round(length / step)) for length in LENGTHS_S}):
-        for first in range(0, len(times) - count + 1, max(1, count // 12)):
-            start_s, end_s = times[first], times[first + count - 1]
-            if count <= len(times) / 2 and end_s - start_s < (count * 1.15 - 0.5) * step:
-                share = evidence.of_frames(first, first + count)
-                yield Stretch(
-                    Span(math.floor(start_s), min(duration_s, math.floor(end_s + step) or end_s)),
-                    share,
-                    whole - share,
-                )
-
-
-def _first_apart(candidates: Iterable[Stretch], count: int, taken: Sequence[Span]) -> list[Moment]:
-    chosen: list[Moment] = []
-    for stretch in candidates:
-        if len(chosen) == count:
-            break
-        span = stretch.span
-        around = Span(max(0, span.start_s - APART_S), span.end_s + APART_S)
-        if not any(map(span.overlap_s, taken)) and not any(map(around.overlap_s, chosen)):
-            chosen.append(stretch.moment())
-    return chosen
+class Low(NamedTuple):
+    people_lost: float
+    moment: Moment
 
 
 def applause_highlights(
@@ -90,28 +39,78 @@ def applause_highlights(
                 span.start_s,
                 span.end_s,
                 f"Applause for {max(1, event.duration_s):.0f} s{engagement}",
+                kind="applause",
             )
         )
     return moments
 
 
+def _figures(stretch: Stretch) -> str:
+    return f"Engagement {stretch.share.value:.0%}, against {stretch.usual.value:.0%} usually"
+
+
+def highs(stretches: Sequence[Stretch], taken: Sequence[Span]) -> list[Moment]:
+    """The highest first, apart from those that another moment already tells of."""
+    return [
+        Moment(
+            each.span.start_s,
+            each.span.end_s,
+            f"{_figures(each)}, with {each.share.people} "
+            f"{'person' if each.share.people == 1 else 'people'} in view",
+        )
+        for each in sorted(stretches, key=lambda each: -each.share.bounds[0])
+        if not any(map(each.span.overlap_s, taken))
+    ]
+
+
+def _in_words(causes: Mapping[str, float], people: float) -> str:
+    """Such as "4 of 6 looked down, 1 yawned"."""
+    (first, most), *others = sorted(causes.items(), key=lambda each: -each[1])[:MOST_CAUSES]
+    rest = [f"{count:.0f} {cause}" for cause, count in others if round(count)]
+    return ", ".join([f"{max(1, most):.0f} of {people:.0f} {first}", *rest])
+
+
+def _dip(stretch: Stretch, evidence: Evidence) -> Low:
+    span, people = stretch.span, stretch.share.people
+    causes = evidence.causes(span)
+    if YAWNED in causes:  # a yawn is brief, so its mean per frame would hide it
+        causes[YAWNED] = min(people, max(causes[YAWNED], evidence.people_who(YAWNED, span)))
+    reason = f"{_in_words(causes, people)}. {_figures(stretch)}"
+    if stretch.share.value - stretch.extreme >= 0.1:
+        reason += f", and {stretch.extreme:.0%} at its lowest"
+    lost = (stretch.usual.value - stretch.extreme) * people
+    return Low(lost, Moment(span.start_s, span.end_s, reason))
+
+
+def _free_parts(span: Span, taken: Sequence[Span]) -> Iterator[Span]:
+    start_s = span.start_s
+    for other in sorted(filter(span.overlap_s, taken), key=lambda other: other.start_s):
+        yield Span(start_s, max(start_s, other.start_s))
+        start_s = other.end_s
+    yield Span(start_s, max(start_s, span.end_s))
+
+
+def _with_departure(found: list[Low], departure: Departure) -> list[Low]:
+    """A low of its own beside the dips. If they leave no room, one of them tells of both."""
+    lost, span = sum(departure.causes.values()), departure.span
+    reason = _in_words(departure.causes, departure.people_before)
+    reason += ", and did not come back" * departure.is_final
+    parts = list(_free_parts(span, [low.moment for low in found]))
+    for part in parts:
+        if part.duration_s >= SHORTEST_S or len(parts) == 1:
+            since = f"From {clock(span.start_s)}, " * (part.start_s > span.start_s)
+            moment = Moment(part.start_s, part.end_s, since + reason, kind="departure")
+            return [*found, Low(lost, moment)]
+    low = max(found, key=lambda low: span.overlap_s(low.moment))
+    both = evolve(low.moment, reason=f"{low.moment.reason}. Also, {reason}")
+    return [Low(low.people_lost + lost, both) if each is low else each for each in found]
+
+
 def lows(
-    candidates: Sequence[Stretch], count: int, taken: Sequence[Span], duration_s: float
+    dips: Sequence[Stretch], departures: Sequence[Departure], evidence: Evidence
 ) -> list[Moment]:
-    """Only drops that are both large and beyond chance, so that an even recording has none."""
-    chance = math.sqrt(2 * math.log(max(2, duration_s / LENGTHS_S[1])))
-    real = [
-        s
-        for s in candidates
-        if s.difference <= -LEAST_DROP and -s.standard_errors > chance + SURENESS
-    ]
-    return _first_apart(sorted(real, key=lambda s: s.standard_errors), count, taken)
-
-
-def highs(candidates: Sequence[Stretch], count: int, taken: Sequence[Span]) -> list[Moment]:
-    raised = [
-        s
-        for s in candidates
-        if s.difference >= LEAST_RISE and s.span.duration_s <= LONGEST_HIGHLIGHT_S
-    ]
-    return _first_apart(sorted(raised, key=lambda s: -s.share.bounds[0]), count, taken)
+    """Those that lost the most people first."""
+    found = [_dip(stretch, evidence) for stretch in dips]
+    for departure in departures:
+        found = _with_departure(found, departure)
+    return [low.moment for low in sorted(found, key=lambda low: -low.people_lost)]

@@ -1,3 +1,4 @@
+from collections import Counter
 from collections.abc import Sequence
 
 from attrs import evolve, frozen
@@ -13,7 +14,8 @@ from engage_fw import (
     hookimpl,
     option,
 )
-from engage_plugins.fusion.rules import moments
+from engage_plugins.fusion.rules import moments, stretches
+from engage_plugins.fusion.rules.departures import Departure, departures
 from engage_plugins.fusion.rules.evidence import Evidence
 from engage_plugins.fusion.rules.verdicts import Verdicts
 
@@ -28,6 +30,15 @@ def _with_boredom(frames: Sequence[FrameRecord]) -> dict[str, float]:
         label: sum(each.count(label) for each in readable) / len(readable)
         for label in (*EMOTIONS, "boredom")
     }
+
+
+def _with_departures(interval: Interval, gone: Sequence[Departure]) -> Interval:
+    causes = Counter(interval.causes)
+    for departure in gone:
+        if overlap_s := departure.span.overlap_s(interval):
+            share = overlap_s / interval.duration_s
+            causes.update({cause: share * people for cause, people in departure.causes.items()})
+    return evolve(interval, causes=dict(causes)) if causes else interval
 
 
 class Rules(Plugin):
@@ -56,13 +67,15 @@ class Rules(Plugin):
             intervals.append(self._completed(interval, frames, evidence))
             first += interval.frames
         count, duration_s = self.options.moments, observations.recording.duration_s
+        highs, dips = stretches.standing_out(evidence, duration_s)
+        gone = departures(observations.frames, duration_s)
+        lows = moments.lows(dips, gone, evidence)[:count]
         highlights = moments.applause_highlights(
             observations.audio_events, evidence, self.options.lead_up_s, count
         )
-        stretches = list(moments.stretches(evidence, duration_s))
-        lows = moments.lows(stretches, count, highlights, duration_s)
-        highlights += moments.highs(stretches, count - len(highlights), highlights + lows)
-        return Timeline(intervals, highlights, lows)
+        highlights += moments.highs(highs, highlights + lows)
+        intervals = [_with_departures(interval, gone) for interval in intervals]
+        return Timeline(intervals, highlights[:count], lows)
 
     @hookimpl
     def score_slides(self, observations: Observations, slides: Sequence[Slide]) -> list[Slide]:
@@ -85,6 +98,10 @@ class Rules(Plugin):
         if share := evidence.during(interval):
             low, high = share.bounds
             interval = evolve(
-                interval, engagement=share.value, engagement_low=low, engagement_high=high
+                interval,
+                engagement=share.value,
+                engagement_low=low,
+                engagement_high=high,
+                causes=evidence.causes(interval),
             )
         return interval

@@ -1,14 +1,39 @@
-"""Whether one face in one frame is engaged."""
+"""Whether one face in one frame is engaged, and if it is not, why."""
 
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from statistics import median
+from typing import NamedTuple
 
 from engage_fw import FaceRecord, FrameRecord, Observations
+
+YAWNED, LOOKED_DOWN, LOOKED_AWAY = "yawned", "looked down", "looked away"
+HIDDEN = "had their face out of sight"
+LEAST_NOD = 10  # degrees below a person's attentive pose, for "down" rather than "away"
+
+
+class Verdict(NamedTuple):
+    track: int
+    cause: str | None  # None for an engaged face
+
+
+def _attentive_poses(frames: Iterable[FrameRecord]) -> dict[int, tuple[float, float]]:
+    """Each track's median yaw and pitch while it faces the screen."""
+    poses = defaultdict(list)
+    for face in (face for frame in frames for face in frame.counted):
+        if face.pose and not face.looking_away:
+            poses[face.track].append(face.pose)
+    return {
+        track: (median(pose.yaw for pose in each), median(pose.pitch for pose in each))
+        for track, each in poses.items()
+    }
 
 
 class Verdicts:
     def __init__(self, observations: Observations, emotion_engages: bool) -> None:
         self._emotion_engages = emotion_engages
+        self._attentive_poses = _attentive_poses(observations.frames)
         self._measures = [m for m in observations.measures if m.engagement != "neither"]
         self._sounds = {
             measure.name: [e for e in observations.audio_events if e.label == measure.name]
@@ -23,18 +48,31 @@ class Verdicts:
             heard[label] = begun > 0 and events[begun - 1].holds(time_s)
         return heard
 
-    def of_frame(self, frame: FrameRecord) -> list[bool]:
+    def of_frame(self, frame: FrameRecord) -> list[Verdict]:
         """For the counted faces that can be judged."""
         shared = {**frame.measures, **self._heard_at(frame.time_s)}
-        verdicts = (self._is_engaged(face, {**shared, **face.measures}) for face in frame.counted)
-        return [verdict for verdict in verdicts if verdict is not None]
+        return [
+            Verdict(face.track, self._cause(face, {**shared, **face.measures}))
+            for face in frame.counted
+            if face.looking_away is not None
+        ]
 
-    def _is_engaged(self, face: FaceRecord, values: Mapping[str, bool | float]) -> bool | None:
+    def _cause(self, face: FaceRecord, values: Mapping[str, bool | float]) -> str | None:
         """A sign against engagement outweighs a sign for it, which outweighs looking away."""
-        if face.looking_away is None:
-            return None
-        signs = {measure.engagement for measure in self._measures if measure.holds(values)}
-        if face.yawning or "against" in signs:
-            return False
+        if face.yawning:
+            return YAWNED
+        signs = [measure for measure in self._measures if measure.holds(values)]
+        for sign in signs:
+            if sign.engagement == "against":
+                return sign.cause or f'showed "{sign.title.lower()}"'
         is_expressive = self._emotion_engages and face.emotion not in (None, "neutral")
-        return "for" in signs or is_expressive or not face.looking_away
+        if signs or is_expressive or not face.looking_away:
+            return None
+        return self._direction(face)
+
+    def _direction(self, face: FaceRecord) -> str:
+        if face.pose is None:
+            return HIDDEN if face.hidden else LOOKED_AWAY
+        yaw, pitch = self._attentive_poses.get(face.track, (0, 0))
+        is_down = pitch - face.pose.pitch >= max(LEAST_NOD, abs(face.pose.yaw - yaw) / 2)
+        return LOOKED_DOWN if is_down else LOOKED_AWAY

@@ -14,18 +14,24 @@ def counted(number: float, one: str, many: str) -> str:
 
 
 def findings(report: Report) -> Iterator[str]:
+    gone = [low for low in report.lowlights if low.kind == "departure"]
     if report.engagement is None:
         yield "No engagement was measured for this recording."
     elif any(interval.engagement_low is not None for interval in report.intervals):
-        yield f"On average, {report.engagement:.0%} of the faces in view were with you."
+        whom = "those who stayed in view" if gone else "the faces in view"
+        yield f"On average, {report.engagement:.0%} of {whom} were engaged."
     else:  # a fusion plugin's own score, which need not be a share of faces
         yield f"On average, engagement was {report.engagement:.0%}."
-    if report.highlights:
-        yield f"The best moment was {stretch(report.highlights[0])}."
     if report.lowlights:
-        yield f"You lost the most people at {stretch(report.lowlights[0])}: start there."
+        low = report.lowlights[0]
+        yield f"You lost the most people at {stretch(low)}: {low.reason.split('. ')[0]}."
     elif report.engagement is not None:
         yield "No stretch fell clearly below the rest."
+    firsts = {moment.kind: moment for moment in reversed(report.highlights)}
+    if "engagement" in firsts:
+        yield f"The best moment was {stretch(firsts['engagement'])}."
+    if "applause" in firsts:
+        yield f"The longest applause came in {stretch(firsts['applause'])}."
 
 
 def figures(report: Report) -> Iterator[tuple[str, str]]:

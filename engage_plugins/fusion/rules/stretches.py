@@ -1,0 +1,96 @@
+"""The stretches in which engagement lies above or below its usual level by more than chance."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engage_fw import Span
+from engage_plugins.fusion.rules.chance import Chance
+from engage_plugins.fusion.rules.evidence import MEMORY_S, Evidence, Share, binomial_fit
+from engage_plugins.fusion.rules.levels import Floats, partition, runs
+
+LEAST_DROP, LEAST_RISE = 0.15, 0.1
+SURENESS = 0.6  # standard errors beyond the largest that chance is expected to give
+CLEAR_STEP = 2.5  # standard errors, between two levels that are told as two moments
+USUAL_QUANTILE = 0.7  # lows may fill more than half of a recording, and highs may not
+LEAST_OPENING_S, LEAST_OPENING_SHARE = 45, 0.05
+
+
+class Stretch(NamedTuple):
+    span: Span
+    share: Share
+    usual: Share  # of the frames outside this stretch and outside every low
+    extreme: float  # the level, held for a while, that lies furthest from the usual
+
+    def standard_errors(self, memory_s: float = MEMORY_S) -> float:
+        return self.share.standard_errors_from(self.usual, memory_s)
+
+
+def _levels(evidence: Evidence, penalty: float) -> tuple[Floats, list[int]]:
+    """For each frame the level of the even stretch that it lies in, and the clear steps."""
+    values, levels = evidence.engaged / evidence.judged, np.empty(len(evidence.times))
+    steps, before = [], None
+    for part in partition(evidence.times, values, evidence.looks, binomial_fit, penalty):
+        share = evidence.of_frames(part)
+        levels[part] = share.value
+        if before and abs(share.standard_errors_from(before)) >= CLEAR_STEP:
+            steps += [part.start] * (abs(share.value - before.value) >= LEAST_DROP)
+        before = share
+    return levels, steps
+
+
+def _usual_level(times: Floats, levels: Floats) -> float:
+    """A good opening sets the level too, so that a class that never comes back has a low."""
+    opening_s = max(LEAST_OPENING_S, LEAST_OPENING_SHARE * (times[-1] - times[0]))
+    opening = levels[times <= times[0] + opening_s].min()
+    return float(max(opening, np.quantile(levels, USUAL_QUANTILE, method="lower")))
+
+
+def _without(frames: NDArray[np.bool_], part: slice) -> NDArray[np.bool_]:
+    rest = frames.copy()
+    rest[part] = False
+    return rest
+
+
+def _candidates(evidence: Evidence, penalty: float, duration_s: float) -> Iterator[Stretch]:
+    levels, steps = _levels(evidence, penalty)
+    is_low = levels <= _usual_level(evidence.times, levels) - LEAST_DROP
+    is_high = levels >= np.median(levels[~is_low]) + LEAST_RISE
+    for picked, extreme in (is_low, np.min), (is_high, np.max):
+        for span in runs(evidence.times, picked, duration_s, steps):
+            part = evidence.frames_in(span)
+            share, usual = evidence.of_frames(part), evidence.of_frames(_without(~is_low, part))
+            yield Stretch(span, share, usual, float(extreme(levels[part])))
+
+
+def standing_out(evidence: Evidence, duration_s: float) -> tuple[list[Stretch], list[Stretch]]:
+    """The highs and the dips, the surest first.
+
+    A stretch must be beyond the largest swing that chance is expected to give. That is tried with
+    lapses as long as they are elsewhere in the recording. Several real dips make lapses look long,
+    so a stretch also passes where people are shown to move together.
+    """
+    if len(evidence.times) < 4:
+        return [], []
+    chance = Chance(evidence)
+    bar = math.sqrt(2 * math.log(max(2, duration_s / 30))) + SURENESS
+    penalty = chance.dispersion() * bar**2 / 4  # a stretch takes two cuts
+    candidates = _candidates(evidence, penalty, duration_s)
+    highs: list[Stretch] = []
+    dips: list[Stretch] = []
+    unexplained = np.ones(len(evidence.times), bool)
+    for stretch in sorted(candidates, key=lambda each: -abs(each.standard_errors())):
+        part, size = evidence.frames_in(stretch.span), stretch.standard_errors()
+        rest = _without(unexplained, part)
+        is_shared = chance.people_behind(part, size) >= min(2, stretch.share.people)
+        if abs(size) <= bar or not is_shared:
+            continue
+        is_sure = abs(stretch.standard_errors(chance.memory_s(rest))) > bar
+        if not is_sure and not chance.move_together(unexplained):
+            break
+        (highs if size > 0 else dips).append(stretch)
+        unexplained = rest  # so that this finding cannot vouch for the next
+    return highs, dips
