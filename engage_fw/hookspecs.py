@@ -507,6 +507,21 @@ def score_slides(observations: Observations, slides: Sequence[Slide]) -> Sequenc
 
 
 @hookspec
+def transcribe(clips: Sequence[Clip]) -> Sequence[str | None]:
+    """For each clip of up to 30 seconds from a highlight or a low, the words that are said.
+
+    Give None where you hear none, or are unsure. The core hides names in the words.
+
+    ```python
+    class LoudOrNothing(Plugin):
+        @hookimpl
+        def transcribe(self, clips):
+            return ["(raised voice)" if clip.samples.std() > 0.2 else None for clip in clips]
+    ```
+    """
+
+
+@hookspec
 def analyze_frame(frame: Frame, faces: Sequence[Face]) -> None:
     """Optional: see each sampled frame, with excluded people blanked, and its analysed faces.
 

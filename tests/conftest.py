@@ -9,7 +9,7 @@ import pytest
 from hypothesis import settings
 from typer.testing import CliRunner
 
-from engage_fw import model_folder
+from engage_fw import EngageError, model_folder
 from engage_fw.cli.main import built_in_app
 from engage_fw.privacy import rules
 
@@ -50,6 +50,20 @@ def dlib_models():
 @pytest.fixture
 def with_dlib_models(dlib_models, monkeypatch):
     monkeypatch.setenv("ENGAGE_MODEL_DIR", str(dlib_models))
+
+
+@pytest.fixture(scope="session")
+def tiny_whisper(tmp_path_factory):
+    """The folder of Whisper's smallest model, which is downloaded unless it was fetched before."""
+    from engage_plugins.transcriber.whisper.files import published_files
+
+    with pytest.MonkeyPatch.context() as patch:
+        if not (model_folder() / "whisper-tiny").exists():
+            patch.setenv("ENGAGE_MODEL_DIR", str(tmp_path_factory.mktemp("models")))
+        try:
+            return [file.fetch() for file in published_files("tiny")][-1].parent
+        except EngageError as error:
+            pytest.skip(str(error))
 
 
 @pytest.fixture

@@ -15,6 +15,8 @@ from engage_fw.plugins.stages import STAGES
 if TYPE_CHECKING:
     from engage_fw.config.settings import Settings
 
+NOT_COMPARED = (*SIDE_FILE_FLAGS, "per_face", "report", "slide_titles", "transcribe", "transcriber")
+
 
 @command()
 def new_plugin(
@@ -47,8 +49,8 @@ def new_plugin(
 
 
 @command(
-    *(name for name in FLAGS if name not in (*SIDE_FILE_FLAGS, "per_face", "report")),
-    repeatable=[stage.name for stage in STAGES.values() if not stage.many],
+    *(name for name in FLAGS if name not in NOT_COMPARED),
+    repeatable=[s.name for s in STAGES.values() if not s.many and s.name not in NOT_COMPARED],
 )
 def compare(
     recording: RecordingArgument,

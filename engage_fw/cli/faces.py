@@ -22,6 +22,8 @@ RECORDING_ONLY = (
     "per_face",
     "slide_titles",
     "slides",
+    "transcribe",
+    "transcriber",
     "frame",
     "layout",
     "track",

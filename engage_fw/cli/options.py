@@ -52,6 +52,7 @@ FLAGS = {
         _flag("per_face", bool, "Also write faces.csv, a row per face per frame."),
         _flag("slide_titles", bool, "Read the slides' titles, which may hold names."),
         _flag("transcript", Path, "WebVTT or SRT, to quote at highlights and lows.", "FILE"),
+        _flag("transcribe", bool, "Transcribe the highlights and lows on this machine."),
         _flag("chat", Path, "A Zoom chat, to count messages in each interval.", "FILE"),
         _flag("chat_offset", str, "The chat's time when the recording starts (0).", "TIME"),
         _flag("config", Path, "Settings in TOML (engage.toml, if there is one).", "FILE"),

@@ -9,7 +9,7 @@ import attrs
 import typer
 
 from engage_fw.cli.options import command
-from engage_fw.errors import EngageError, unknown
+from engage_fw.errors import unknown
 
 if TYPE_CHECKING:
     from engage_fw.config.settings import Settings
@@ -85,14 +85,16 @@ def plugins(
         typer.echo("\n\n".join("\n".join(map(printable, lines)) for lines in blocks))
 
 
-@command()
+@command("config", "set")
 def fetch(
+    settings: "Settings",
     names: Annotated[
         list[str] | None, typer.Argument(metavar="[PLUGIN]...", help="Only for these plugins.")
     ] = None,
 ) -> None:
     """Download the published files that installed plugins need, from their makers."""
     from engage_fw.plugins.catalog import Catalog
+    from engage_fw.plugins.options import options_for
 
     catalog = Catalog()
     for name in set(names or ()) - catalog.names:
@@ -101,8 +103,9 @@ def fetch(
     for stage, entries in catalog.entries.items():
         for name in entries.keys() & set(names or entries):
             try:
-                models.update(dict.fromkeys(catalog.load(stage, name).models))
-            except EngageError:
+                plugin = catalog.load(stage, name)(options_for(stage, name, settings, catalog))
+                models.update(dict.fromkeys(plugin.model_files()))
+            except Exception:
                 if names:  # a broken plugin that was not asked for stops nothing
                     raise
     for model in models:

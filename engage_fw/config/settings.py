@@ -44,6 +44,7 @@ class Settings:
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     per_face: bool = False
     slide_titles: bool = False
+    transcribe: bool = False
     transcript: Path | None = None
     chat: Path | None = None
     chat_offset: Any = field(default=0)
@@ -62,6 +63,7 @@ class Settings:
     roles: str | None = None
     slides: str | None = None
     fusion: str | None = None
+    transcriber: str | None = None
     measure: tuple[str, ...] = ()
     privacy: tuple[str, ...] = ()
     plugin: tuple[str, ...] = ()

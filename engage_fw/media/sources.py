@@ -44,6 +44,10 @@ class MediaSource(ExitStack, ABC):
         """The sound, in order."""
         return iter(())
 
+    def excerpts(self, spans: Sequence[Span]) -> Iterator[Clip]:
+        """The sound of these spans, whose starts ascend, read once more."""
+        raise MediaError(f"the sound of {self.recording.name} cannot be read again")
+
     def heard_in(self, clip: Clip) -> list[Span]:
         """The parts of a clip that have sound, as opposed to a hole."""
         return [Span(clip.start_s, clip.end_s)]
@@ -87,6 +91,10 @@ class FileSource(MediaSource):
     def clips(self) -> Iterator[Clip]:
         self._sound = AudioReader(self._media)
         return self._sound.clips()
+
+    def excerpts(self, spans: Sequence[Span]) -> Iterator[Clip]:
+        for span, samples in zip(spans, AudioReader(self._media).excerpts(spans), strict=True):
+            yield Clip(span.start_s, span.end_s, samples)
 
     def heard_in(self, clip: Clip) -> list[Span]:
         return parts_within(clip, self._sound.heard if self._sound else ())

@@ -12,7 +12,7 @@ import attrs
 from attrs import evolve
 
 from engage_fw.config.settings import Settings
-from engage_fw.errors import EngageError
+from engage_fw.errors import ConfigError, EngageError
 from engage_fw.logs import log
 from engage_fw.media.container import probe
 from engage_fw.media.sources import FileSource, MediaSource
@@ -21,6 +21,7 @@ from engage_fw.pipeline.context import RunContext
 from engage_fw.pipeline.event_bus import EventBus
 from engage_fw.pipeline.run import Run
 from engage_fw.pipeline.side_files import SideFiles
+from engage_fw.pipeline.transcription import transcribed
 from engage_fw.plugins.manager import PluginManager
 from engage_fw.plugins.selection import select
 from engage_fw.plugins.stages import STAGES
@@ -113,6 +114,8 @@ class Session:
             listening = listening and recording.has_audio
             events.subscribe(dict(enumerate(self._observers)))
             stack.callback(events.close)
+            if "transcriber" in plugins.context.stages and not source.rereadable:
+                raise ConfigError("--transcribe takes a recording that can be read twice")
             picks = [pick for pick in plugins.picks if pick.has_work(watching, listening)]
             stack.enter_context(plugins.running(picks, events))
             stack.callback(events.close)  # no event may reach a plugin that is closed
@@ -133,11 +136,13 @@ class Session:
         has_unnamed = any(hasattr(p.kind, hook) for p in self.plugins.picks for hook in hooks)
         side_files = SideFiles(self.settings, self.rules, has_unnamed)
 
-        def report_of(run: Run) -> Report:
+        def report_of(run: Run, is_final: bool = False) -> Report:
             report, observations = run.report()
+            if is_final and self.plugins.serving("transcribe"):
+                report = side_files.quote_heard(report, partial(transcribed, run.context, report))
             return evolve(
                 side_files.annotate(report),
-                timings={**report.timings, "total": time.perf_counter() - started},
+                timings={**self.plugins.timings, "total": time.perf_counter() - started},
                 frames=observations.frames if self.settings.per_face else None,
             )
 
@@ -145,7 +150,7 @@ class Session:
             self._report_so_far = partial(report_of, run)
             try:
                 run.observe()
-                report = report_of(run)
+                report = report_of(run, is_final=True)
                 run.context.stop_if_due()
                 if folder:
                     report = folder.publish(report, rendered(report, self.plugins))

@@ -6,6 +6,7 @@ The readers load dictionaries, so they are imported only in a run that has a sid
 import textwrap
 from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 from attrs import evolve
@@ -32,6 +33,7 @@ class SideFiles:
         self._untraceable = unnamed_exclusions or any(not person.name for person in rules.opted_out)
         self._transcript: Transcript | None = None
         self._chat: Chat | None = None
+        self._names: set[str] = set()
         if settings.transcript or settings.chat or settings.slide_titles:
             self._read(settings)
 
@@ -41,7 +43,7 @@ class SideFiles:
         from engage_fw.media.vocabulary import Vocabulary
         from engage_fw.privacy.words import WordRules
 
-        names: set[str] = set()
+        names = self._names
         if settings.chat:
             self._chat = read_chat(settings.chat, settings.chat_offset_s)
             names |= self._chat.names
@@ -82,18 +84,28 @@ class SideFiles:
                 report, f"No words are quoted under privacy profile {self._rules.profile.name}."
             )
 
-        def quoted(moment: Moment) -> Moment:
-            words = self._words.quote(filter(moment.overlap_s, transcript.cues))
-            lines = textwrap.wrap(words, QUOTE_LENGTH, max_lines=1, placeholder=" …")
-            return evolve(moment, quote=lines[0] if lines else None)
-
         if transcript.cues and transcript.cues[0].start_s > report.duration_s:
             report = _warned(report, "The transcript starts after the recording ends.")
-        return evolve(
-            report,
-            highlights=tuple(map(quoted, report.highlights)),
-            lowlights=tuple(map(quoted, report.lowlights)),
+        return _with_quotes(
+            report, lambda moment: self._words.quote(filter(moment.overlap_s, transcript.cues))
         )
+
+    def quote_heard(self, report: Report, transcribe: Callable[[], Mapping[Span, str]]) -> Report:
+        """Quote a transcriber's words for each moment. A transcript is better, so it wins."""
+        from engage_fw.media.transcript import Cue
+        from engage_fw.media.vocabulary import Vocabulary
+        from engage_fw.privacy.words import WordRules
+
+        if self._transcript:
+            return _warned(report, "The quotes are from the transcript; nothing was transcribed.")
+        heard = transcribe()
+        words = WordRules(self._rules, self._names, Vocabulary(" ".join(heard.values())))
+
+        def quote(moment: Moment) -> str:
+            text = heard.get(Span(moment.start_s, moment.end_s), "")
+            return words.quote([Cue(moment.start_s, moment.end_s, None, text)])
+
+        return _with_quotes(report, quote)
 
     def _with_chat(self, report: Report, chat: "Chat") -> Report:
         starts, authors, outside = [i.start_s for i in report.intervals], defaultdict(list), 0
@@ -120,6 +132,18 @@ class SideFiles:
             for n, interval in enumerate(report.intervals)
         )
         return evolve(report, intervals=tuple(intervals))
+
+
+def _with_quotes(report: Report, words_of: Callable[[Moment], str]) -> Report:
+    def quoted(moment: Moment) -> Moment:
+        lines = textwrap.wrap(words_of(moment), QUOTE_LENGTH, max_lines=1, placeholder=" …")
+        return evolve(moment, quote=lines[0] if lines else None)
+
+    return evolve(
+        report,
+        highlights=tuple(map(quoted, report.highlights)),
+        lowlights=tuple(map(quoted, report.lowlights)),
+    )
 
 
 def _warned(report: Report, *warnings: str) -> Report:

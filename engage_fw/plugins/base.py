@@ -99,9 +99,13 @@ class Plugin:
         self.options: Any = self.Options() if options is None else options
         self.context = context or Context()
 
+    def model_files(self) -> Collection[ModelFile]:
+        """The `models`. Override this if the options decide which files are needed."""
+        return self.models
+
     def check(self) -> None:
         """Raise `EngageError`, saying what to do, if a package or file is missing."""
-        for model in self.models:
+        for model in self.model_files():
             model.locate()
 
     def load(self) -> None:

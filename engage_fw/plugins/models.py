@@ -48,7 +48,7 @@ class ModelFile:
 
         import pooch
 
-        if not (model_folder() / self.name).exists():
+        if not (path := model_folder() / self.name).exists():
             pooch.get_logger().setLevel("WARNING")
             try:
                 with tempfile.TemporaryDirectory() as folder:
@@ -60,7 +60,7 @@ class ModelFile:
                 raise EngageError(
                     f"what came from {self.url} has the wrong SHA-256, and was discarded"
                 )
-            write_files(model_folder(), {self.name: content})
+            write_files(path.parent, {path.name: content})
         return self.locate()
 
 

@@ -50,7 +50,7 @@ class Pick:
     @property
     def hears(self) -> bool:
         """Whether it is given sound."""
-        hooks = {"detect_audio_events", "classify_tone", "analyze_clip"}
+        hooks = {"detect_audio_events", "classify_tone", "analyze_clip", "transcribe"}
         return any(hasattr(self.kind, hook) for hook in hooks & STAGES[self.stage].hooks.keys())
 
 

@@ -130,6 +130,8 @@ def candidates(stage: Stage, settings: Settings) -> Iterator[tuple[str, bool]]:
         if "none" in chosen:
             raise ConfigError("--slide-titles needs the slides stage, which is off")
         chosen = chosen or stage.default
+    if stage.name == "transcriber" and settings.transcribe:
+        chosen = chosen or ("whisper",)
     if not chosen or (stage.many and "none" not in chosen):
         yield from ((name, False) for name in stage.default if name not in chosen)
     yield from ((name, True) for name in chosen if name != "none")
@@ -140,6 +142,13 @@ def _stage_obstacle(stage: Stage, earlier: list[Pick], rules: Rules) -> str | No
         return f"needs frames, which privacy profile {rules.profile.name} forbids"
     if stage.name == "tone" and rules.profile.fewest_people > 1:
         return f"describes single speakers, which privacy profile {rules.profile.name} forbids"
+    if stage.name == "transcriber" and rules.profile.fewest_people > 1:
+        return f"quotes single speakers, which privacy profile {rules.profile.name} forbids"
+    if stage.name == "transcriber" and rules.excludes_anyone:
+        return (
+            "cannot tell an excluded person's words from the others'; "
+            "give a transcript with speakers' names instead"
+        )
     if stage.follows and all(pick.stage != stage.follows for pick in earlier):
         return _forbidden(stage.infers, rules) or f"needs the {stage.follows} stage, which is off"
     return _forbidden(stage.infers, rules)

@@ -185,6 +185,11 @@ _ALL = (
         infers=("engagement",),
     ),
     Stage(
+        "transcriber",
+        "Transcribes highlights and lows; --transcribe picks whisper",
+        {"transcribe": _each("clips", str)},
+    ),
+    Stage(
         "extra",
         "Add an analyzer or observer",
         {
@@ -213,4 +218,4 @@ PICTURE_STAGES = (
     *SCREENING_STAGES,
     *("landmarks", "head_pose", "emotion", "yawn", "roles", "attention"),
 )
-SOUND_STAGES = ("audio", "tone")
+SOUND_STAGES = ("audio", "tone", "transcriber")

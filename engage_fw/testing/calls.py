@@ -67,7 +67,7 @@ def attention_records() -> list[FaceRecord]:
 BATCHES: dict[str, tuple[str, Callable[[], Sequence[Any]]]] = {
     **dict.fromkeys(("find_layout", "detect_faces", "measure_frames"), ("frames", _frames)),
     **dict.fromkeys((*FACE_HOOKS, "measure_faces"), ("faces", _faces)),
-    **dict.fromkeys(("detect_audio_events", "classify_tone"), ("clips", _clips)),
+    **dict.fromkeys(("detect_audio_events", "classify_tone", "transcribe"), ("clips", _clips)),
 }
 
 

@@ -208,6 +208,11 @@ def fusion(ask: Ask) -> None:
     assert not unwatched or unwatched[0].engagement is None, "nor has a slide any without faces"
 
 
+def transcriber(ask: Ask) -> None:
+    (words,) = ask("transcribe", clips=[Clip(0, 5, np.zeros(5 * SAMPLE_RATE, np.float32))])
+    assert not words, f"it heard {words!r} in silence"
+
+
 def extra(ask: Ask) -> None:
     results = {hook: ask(hook, **arguments) for hook, arguments in recording_for("extra")}
     for band in results["draw_bands"] or ():
@@ -246,6 +251,7 @@ CONVENTIONS: dict[str, Callable[[Ask], None]] = {
         roles,
         slides,
         fusion,
+        transcriber,
         extra,
         report,
     )

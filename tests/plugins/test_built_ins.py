@@ -49,6 +49,8 @@ class TestContract(Contract):
         self.stage, self.name = stage, name
         if name == "photo":
             request.getfixturevalue("with_dlib_models")
+        if name == "whisper":
+            self.options = {"model": str(request.getfixturevalue("tiny_whisper"))}
 
 
 def test_the_demo_finds_its_script(engage):
