@@ -63,25 +63,6 @@ def keep_frames(frames: Sequence[Frame]) -> Sequence[bool]:
 
 
 @hookspec
-def find_layout(frames: Sequence[Frame]) -> Sequence[Layout | None]:
-    """For each frame, its tiles and its shared screen, or None if it does not show a call.
-
-    Later plugins find the result in `frame.layout`.
-
-    ```python
-    class TwoHalves(Plugin):
-        @hookimpl
-        def find_layout(self, frames):
-            return [Layout(self.tiles(frame)) for frame in frames]
-
-        def tiles(self, frame):
-            boxes = [Box(x, 0, frame.width / 2, frame.height) for x in (0, frame.width / 2)]
-            return [Tile(box, camera_on=frame.pixels[box.slices].std() > 10) for box in boxes]
-    ```
-    """
-
-
-@hookspec
 def detect_faces(frames: Sequence[Frame]) -> Sequence[Sequence[Detection] | None]:
     """For each frame, its faces. A frame with None counts as not seen.
 
@@ -96,6 +77,23 @@ def detect_faces(frames: Sequence[Frame]) -> Sequence[Sequence[Detection] | None
 
         def detection(self, found):
             return Detection(Box(found.left(), found.top(), found.width(), found.height()), score=1)
+    ```
+    """
+
+
+@hookspec
+def find_layout(frame: Frame, detections: Sequence[Detection]) -> Layout | None:
+    """A frame's tiles and its shared screen, or None if it does not show a call.
+
+    Frames come in order. Later plugins find the result in `frame.layout`. A face on the shared
+    screen, or in a tile whose camera is off, is not counted.
+
+    ```python
+    class TwoHalves(Plugin):
+        @hookimpl
+        def find_layout(self, frame):
+            boxes = [Box(x, 0, frame.width / 2, frame.height) for x in (0, frame.width / 2)]
+            return Layout([Tile(b, camera_on=frame.pixels[b.slices].std() > 10) for b in boxes])
     ```
     """
 
@@ -122,7 +120,8 @@ def track_faces(frame: Frame, detections: Sequence[Detection]) -> Sequence[int]:
 def find_hidden_faces() -> Mapping[int, Box]:
     """Optional, after each frame: the people who are there with their face out of sight.
 
-    Give each one's track and last box. They stay counted, as looking away.
+    Give each one's track and last box. They stay counted, as looking away. If the box is in a tile
+    whose camera is off, it only tells whose tile that is.
 
     ```python
     class NobodyLeavesTheirSeat(Plugin):
@@ -328,11 +327,12 @@ def judge_attention(faces: Sequence[FaceRecord]) -> Sequence[bool | None]:
 
 
 @hookspec
-def find_presenters(observations: Observations) -> Collection[int]:
+def find_presenters(observations: Observations, resumed: Mapping[int, int]) -> Collection[int]:
     """When a report is made: the tracks of presenters, who are left out of the audience's figures.
 
-    The observations have no intervals yet. The plugin may also implement `analyze_frame` and
-    `analyze_clip`, to see the faces and hear the sound.
+    The observations have no intervals yet, and `resumed` is the result of `find_resumed_tracks`.
+    The plugin may also implement `analyze_frame` and `analyze_clip`, to see the faces and hear the
+    sound.
 
     ```python
     class TopLeftPresents(Plugin):

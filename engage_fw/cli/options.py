@@ -55,6 +55,12 @@ FLAGS = {
         _flag("transcribe", bool, "Transcribe the highlights and lows on this machine."),
         _flag("chat", Path, "A Zoom chat, to count messages in each interval.", "FILE"),
         _flag("chat_offset", str, "The chat's time when the recording starts (0).", "TIME"),
+        _flag(
+            "presenter",
+            str,
+            "The name on the presenter's tile, or none (found by lips and sound).",
+            "NAME",
+        ),
         _flag("config", Path, "Settings in TOML (engage.toml, if there is one).", "FILE"),
         _flag("preset", str, f"A ready-made set of settings: {', '.join(PRESETS)}.", "NAME"),
         _flag("device", str, "auto, cpu, cuda or mps (auto).", "NAME"),

@@ -48,10 +48,11 @@ class Settings:
     transcript: Path | None = None
     chat: Path | None = None
     chat_offset: Any = field(default=0)
+    presenter: str | None = field(default=None, repr=False)
 
     frame: str | None = None
-    layout: str | None = None
     face: str | None = None
+    layout: str | None = None
     track: str | None = None
     landmarks: str | None = None
     head_pose: str | None = None
@@ -94,6 +95,8 @@ class Settings:
 
     def chosen(self, stage: str) -> tuple[str, ...]:
         """The names that the user gave for a stage, `none` included."""
+        if stage == "roles" and self.presenter is not None:
+            return ("none",)
         value = getattr(self, "plugin" if stage == "extra" else stage)
         return (value,) if isinstance(value, str) else tuple(dict.fromkeys(value or ()))
 

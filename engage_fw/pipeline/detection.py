@@ -1,4 +1,4 @@
-"""From frames to the faces that may be analysed: layout, detection, tracking and the gate."""
+"""From frames to the faces that may be analysed: detection, layout, tracking and the gate."""
 
 import itertools
 from collections.abc import Generator, Iterable, Iterator, Sequence
@@ -22,42 +22,44 @@ def _batches(run: RunContext, times: Iterable[float]) -> Generator[list[Frame], 
         yield from in_batches(map(run.gate.blank_regions, frames))
 
 
-def _kept_with_layout(plugins: PluginManager, frames: list[Frame]) -> list[Frame]:
-    at = frames[0].time_s
-    if plugins.serving("keep_frames"):
-        frames = list(itertools.compress(frames, plugins.analyze("keep_frames", at, frames=frames)))
-    layouts = plugins.analyze("find_layout", at, frames=frames)
-    return [evolve(frame, layout=layout) for frame, layout in zip(frames, layouts, strict=True)]
+def _kept(plugins: PluginManager, frames: list[Frame]) -> list[Frame]:
+    if not plugins.serving("keep_frames"):
+        return frames
+    keeps = plugins.analyze("keep_frames", frames[0].time_s, frames=frames)
+    return list(itertools.compress(frames, keeps))
 
 
 def _track(
-    plugins: PluginManager, frame: Frame, detections: Sequence[Detection], unlinked: Iterator[int]
-) -> Tracked:
-    at = frame.time_s
+    run: RunContext, frame: Frame, detections: Sequence[Detection], unlinked: Iterator[int]
+) -> tuple[Frame, Tracked]:
+    """The frame with its layout, and its faces by track."""
+    plugins, at, detections = run.plugins, frame.time_s, tuple(detections)
     if len(detections) > MOST_FACES:
         raise MediaError(
             f"the frame at {clock(at)} has {len(detections)} faces, over the limit of {MOST_FACES}"
         )
-    answers = plugins.ask_all("track_faces", at, frame=frame, detections=tuple(detections))
+    for layout in plugins.ask_all("find_layout", at, frame=frame, detections=detections):
+        frame = evolve(frame, layout=layout)
+    answers = plugins.ask_all("track_faces", at, frame=frame, detections=detections)
     tracks = answers[0] if answers else [next(unlinked) for _ in detections]
     tracked = dict(zip(tracks, detections, strict=True))
-    for hidden in plugins.ask_all("find_hidden_faces", at):
+    for hidden in plugins.ask_all("find_hidden_faces", at) if run.source.continuous else ():
         tracked |= {n: LastSeen(box, score=0) for n, box in hidden.items() if n not in tracked}
-    return tracked
+    return frame, tracked
 
 
 def _tracked(run: RunContext, times: Iterable[float]) -> Iterator[list[tuple[Frame, Tracked]]]:
     plugins, unlinked = run.plugins, itertools.count(1)
     with closing(_batches(run, times)) as batches:
         for batch in batches:
-            frames = _kept_with_layout(plugins, batch)
+            frames = _kept(plugins, batch)
             found = (
                 plugins.analyze("detect_faces", batch[0].time_s, frames=frames)
                 if plugins.serving("detect_faces")
                 else [[]] * len(frames)
             )
             yield [
-                (frame, _track(plugins, frame, detections, unlinked))
+                _track(run, frame, detections, unlinked)
                 for frame, detections in zip(frames, found, strict=True)
                 if detections is not None
             ]

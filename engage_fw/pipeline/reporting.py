@@ -27,7 +27,7 @@ def make_report(run: RunContext, log: ObservationLog) -> tuple[Report, Observati
     recording = _with_length(run.source.recording, unsettled, hearing)
     measures = (*plugins.measures, *hearing.undeclared)
     observations = Observations(recording, unsettled, hearing.events, hearing.tones, (), measures)
-    seen = settled(plugins, observations)
+    seen = settled(plugins, observations, run.gate.named_presenter)
     observations = evolve(
         observations, frames=tuple(without_small_groups(seen, profile.fewest_people))
     )
@@ -44,6 +44,7 @@ def make_report(run: RunContext, log: ObservationLog) -> tuple[Report, Observati
             *warnings.about_the_faces(
                 seen if "face" in stages else (), observations.frames, profile
             ),
+            *warnings.about_the_presenter(run.gate.rules, run.gate.named_presenter),
             *warnings.about_privacy(run.gate.summary),
         ),
         privacy=run.gate.summary,

@@ -1,26 +1,33 @@
 """What takes whole tracks to tell: who is a picture, who presents, and who looks away."""
 
 from collections import ChainMap, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Set
+from types import MappingProxyType
 from typing import Any
 
 from attrs import evolve
 
 from engage_fw.plugins.manager import PluginManager
 from engage_fw.records.faces import FaceRecord, FrameRecord
+from engage_fw.records.frames import Tile
 from engage_fw.records.timeline import Observations
 
 
-def settled(plugins: PluginManager, observations: Observations) -> list[FrameRecord]:
+def settled(
+    plugins: PluginManager, observations: Observations, named_presenter: Set[int] = frozenset()
+) -> list[FrameRecord]:
     """The frames with `counted`, `role`, `looking_away` and `cameras_off` filled in."""
     stills = set().union(*plugins.ask_all("find_still_tracks"))
-    frames = _changed(observations.frames, lambda face: {"counted": face.track not in stills})
-    frames = [evolve(frame, cameras_off=_cameras_off(frame)) for frame in frames]
+    first = dict(ChainMap(*plugins.ask_all("find_resumed_tracks")))
+    frames = _changed(
+        observations.frames, lambda f: {"counted": False} if f.track in stills else {}
+    )
     live = evolve(observations, frames=tuple(frames))
-    if presenters := set().union(*plugins.ask_all("find_presenters", observations=live)):
-        presenting = {"counted": False, "role": "presenter"}
-        frames = _changed(frames, lambda face: presenting if face.track in presenters else {})
-    return _with_attention(plugins, frames)
+    found = plugins.ask_all("find_presenters", observations=live, resumed=MappingProxyType(first))
+    presenters = set(named_presenter).union(*found)
+    presenting = {"counted": False, "role": "presenter"}
+    frames = _changed(frames, lambda face: presenting if face.track in presenters else {})
+    return _with_attention(plugins, list(map(_with_cameras_off, frames)), first)
 
 
 def _changed(
@@ -32,20 +39,41 @@ def _changed(
     ]
 
 
-def _cameras_off(frame: FrameRecord) -> int | None:
-    """A tile whose only faces are still pictures shows a profile photo."""
-    if frame.layout is None:
-        return None
-    faces = [(frame.layout.tile_of(face.box), face.counted) for face in frame.faces]
-    off = {tile for tile in frame.layout.tiles if not tile.camera_on}
-    off |= {tile for tile, is_live in faces if tile and not is_live}
-    return len(off - {tile for tile, is_live in faces if is_live})
+def _with_cameras_off(frame: FrameRecord) -> FrameRecord:
+    """Add the audience's tiles that have a track but no live face, and drop their hidden faces."""
+    layout = frame.layout
+    if layout is None:
+        return frame
+    faces_in = defaultdict(list)
+    for face in frame.faces:
+        faces_in[layout.tile_of(face.box)].append(face)
+
+    def is_off(tile: Tile, faces: list[FaceRecord]) -> bool:
+        if any(face.counted or face.role == "presenter" for face in faces):
+            return False
+        # One still face is a profile photo, unless its tile may as well be a picture on a slide.
+        has_peers = any(
+            other != tile and 0.8 < other.box.h / tile.box.h < 1.25 for other in layout.tiles
+        )
+        return not tile.camera_on or (len(faces) == 1 and bool(tile.caption or has_peers))
+
+    off = {tile for tile, faces in faces_in.items() if tile and is_off(tile, faces)}
+    gone = [
+        f
+        for tile, faces in faces_in.items()
+        if tile and not tile.camera_on
+        for f in faces
+        if f.hidden
+    ]
+    faces = tuple(face for face in frame.faces if face not in gone)
+    return evolve(frame, faces=faces, cameras_off=(frame.cameras_off or 0) + len(off))
 
 
-def _with_attention(plugins: PluginManager, frames: list[FrameRecord]) -> list[FrameRecord]:
+def _with_attention(
+    plugins: PluginManager, frames: list[FrameRecord], first: Mapping[int, int]
+) -> list[FrameRecord]:
     if not (plugins.serving("judge_attention") or plugins.serving("judge_looking_away")):
         return frames
-    first = ChainMap(*plugins.ask_all("find_resumed_tracks"))
     people = defaultdict(list)
     for face in (face for frame in frames for face in frame.faces):
         people[first.get(face.track, face.track)].append(face)

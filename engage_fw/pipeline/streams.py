@@ -46,7 +46,7 @@ class Source(Permissions):
     """An opened recording, with all that `toolkit.Permissions` has. `recording` describes it."""
 
     def __init__(self, path: Path, settings: Settings) -> None:
-        super().__init__(evolve(settings, plugin=(), roles="none"))
+        super().__init__(evolve(settings, plugin=(), roles="none", presenter=None))
         self._stages = Session(self._settings).plugins.context.stages  # refuses what cannot work
         self._media = probe(path)
         self.recording = self._media.recording

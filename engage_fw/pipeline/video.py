@@ -88,11 +88,19 @@ class VideoBranch:
                 faces = tuple(face for face in described if face.frame is frame)
                 plugins.ask_all("analyze_frame", frame.time_s, frame=frame, faces=faces)
                 records = [self._record(face, of_frames[frame]) for face in faces] + [
-                    FaceRecord(track, each.box, each.score, hidden=True)
+                    FaceRecord(
+                        track, each.box, each.score, frame.may_be_live(each.box), hidden=True
+                    )
                     for track, each in admission.faces.items()
                     if isinstance(each, LastSeen)
                 ]
-                record = FrameRecord(frame.time_s, tuple(records), of_frames[frame], frame.layout)
+                record = FrameRecord(
+                    frame.time_s,
+                    tuple(records),
+                    of_frames[frame],
+                    frame.layout,
+                    admission.cameras_off,
+                )
                 analyzed.append((frame, record))
         return analyzed
 
@@ -102,6 +110,7 @@ class VideoBranch:
             face.track,
             face.box,
             face.score,
+            face.frame.may_be_live(face.box),
             pose=face.pose,
             yawning=face.yawning,
             emotion=face.expression.emotion if face.expression else None,

@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterator, Sequence
 from engage_fw.records.faces import FrameRecord
 from engage_fw.records.frames import Recording
 from engage_fw.records.report import Gap, PrivacySummary
-from engage_fw.records.rules import Profile
+from engage_fw.records.rules import Profile, Rules
 from engage_fw.records.spans import clock
 
 GAPS_NAMED = 10
+NEXT_TIME = "Next time, record the gallery view, with the audience's cameras on."
 
 
 def about_the_file(
@@ -34,16 +35,28 @@ def about_the_faces(
     seen: Sequence[FrameRecord], reported: Sequence[FrameRecord], profile: Profile
 ) -> Iterator[str]:
     counts = [len(frame.counted) for frame in seen if frame.counted]
-    if len(reported) < len(seen):
+    has_presenter = any(face.role == "presenter" for frame in seen for face in frame.faces)
+    if has_presenter and not counts:
+        yield f"The recording shows only its presenter, so there is no engagement. {NEXT_TIME}"
+    elif len(reported) < len(seen):
         yield (
             f"Frames with fewer than {profile.fewest_people} people give no "
             f"figures under privacy profile {profile.name}."
         )
     elif seen and not counts:
-        yield "No live face was found to analyse, so there is no engagement."
-    elif counts.count(1) > len(counts) / 2:
+        yield f"No live face was found to analyse, so there is no engagement. {NEXT_TIME}"
+    elif counts.count(1) > len(counts) / 2 and not has_presenter:
         yield (
-            "Mostly one face is visible, so this may be measuring the presenter, not the audience."
+            "Mostly one face is visible, and it counts as the audience. If it is the presenter's, "
+            "give their name with --presenter."
+        )
+
+
+def about_the_presenter(rules: Rules, named_tracks: Collection[int]) -> Iterator[str]:
+    if rules.presenter and not named_tracks:
+        yield (
+            "The presenter's name was not found on any tile, so nobody was left out as the "
+            "presenter. Give the name as the tile shows it."
         )
 
 

@@ -57,17 +57,18 @@ _ALL = (
         ("uniform",),
     ),
     Stage(
-        "layout",
-        "Finds the tiles and the shared screen",
-        {"find_layout": _each("frames", Layout)},
-        follows="frame",
-    ),
-    Stage(
         "face",
         "Finds faces",
         {"detect_faces": _list_for_each("frames", Detection)},
         ("retinaface",),
         follows="frame",
+    ),
+    Stage(
+        "layout",
+        "Finds the tiles and the shared screen",
+        {"find_layout": check.or_none(check.instance(Layout))},
+        ("grid",),
+        follows="face",
     ),
     Stage(
         "track",
@@ -156,6 +157,7 @@ _ALL = (
             "analyze_frame": check.anything,
             "analyze_clip": check.anything,
         },
+        ("lip-sync",),
         follows="track",
     ),
     Stage(
@@ -213,7 +215,7 @@ _ALL = (
 STAGES = {stage.name: stage for stage in _ALL}
 CHECKS = {hook: each for stage in _ALL for hook, each in stage.hooks.items()}
 CHECKS["on_event"] = check.anything  # any picked plugin may have it
-SCREENING_STAGES = ("frame", "layout", "face", "track", "privacy")
+SCREENING_STAGES = ("frame", "face", "layout", "track", "privacy")
 PICTURE_STAGES = (
     *SCREENING_STAGES,
     *("landmarks", "head_pose", "emotion", "yawn", "roles", "attention"),

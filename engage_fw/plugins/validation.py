@@ -29,6 +29,10 @@ def instance(kind: type) -> Check:
     return check
 
 
+def or_none(check_value: Check) -> Check:
+    return lambda value, **_: None if value is None else check_value(value)
+
+
 def anything(value: Any, **_: Any) -> None:
     """For a hook whose result is not used."""
 
@@ -52,7 +56,7 @@ def list_of(check_item: Check) -> Check:
 
 
 def per_input(batch: str, check_item: Check, optional: bool = True) -> Check:
-    each = list_of(lambda value: None if value is None and optional else check_item(value))
+    each = list_of(or_none(check_item) if optional else check_item)
 
     def check(values: Any, **arguments: Any) -> list[Any]:
         results, due = each(values), len(arguments[batch])

@@ -30,10 +30,14 @@ class LastSeen(Detection):
 
 @frozen
 class Admission:
-    """A frame as analyzers may see it, and the faces in it that they may be given."""
+    """A frame as analyzers may see it, and the faces in it that they may be given.
+
+    `cameras_off` counts the tiles that are off, have no track, and are surely of nobody excluded.
+    """
 
     frame: Frame
     faces: Tracked
+    cameras_off: int | None = None
 
 
 def visible_faces(frame: Frame, tracked: Tracked) -> list[Face]:
@@ -82,7 +86,7 @@ class Gate:
 
     def enrol(self) -> None:
         """Find the one face of each photo, before the recording is decoded."""
-        people = self.rules.people if self.identifies else []
+        people = self.rules.sought if self.identifies else []
         self._portraits = {person: person for person in people}
         if any(person.photos for person in people):
             # The run's own detector may keep state, and a photo is no frame of the recording.
@@ -180,13 +184,35 @@ class Gate:
             and self._allows(frame, track, d.box)
             for track, d in tracked.items()
         }
-        self._uncleared += sum(verdict is None for verdict in verdicts.values())
+        self._uncleared += sum(
+            verdicts[face.track] is None for face in visible_faces(frame, tracked)
+        )
         shown = {track: tracked[track] for track, verdict in verdicts.items() if verdict}
         hidden = [tracked[track].box for track in tracked.keys() - shown.keys()]
         hidden += self._undetected(frame, tracked)
-        if len(shown) < self.rules.profile.fewest_people:
+        fewest = self.rules.profile.fewest_people
+        if fewest > 1 and sum(frame.may_be_live(d.box) for d in shown.values()) < fewest:
             hidden, shown = hidden + [d.box for d in shown.values()], {}
-        return Admission(self._without(frame, hidden, [d.box for d in shown.values()]), shown)
+        blanked = self._without(frame, hidden, [d.box for d in shown.values()])
+        return Admission(blanked, shown, self._cameras_off(frame, tracked, regions))
+
+    def _cameras_off(self, frame: Frame, tracked: Tracked, regions: Sequence[Box]) -> int | None:
+        if frame.layout is None:
+            return None
+        now, layout = frame.time_s, frame.layout
+        sought = (p for p in self.rules.opted_out if p.methods and p.applies_at(now))
+        if self.rules.plugins or not all(any(self._is(p, t) for t in tracked) for p in sought):
+            return 0  # any of the tiles may be that of someone excluded
+        owned = {layout.tile_of(each.box) for each in tracked.values()}
+        return sum(
+            sum(tile.box.share_in(region) for region in regions) < REGION_SHARE
+            and all(
+                any(tile.box.share_in(r) >= OPT_IN_SHARE for r in self._regions(frame, people))
+                for people in self.rules.opt_in_lists
+            )
+            for tile in layout.tiles
+            if not tile.camera_on and tile not in owned
+        )
 
     def _without(self, frame: Frame, hidden: Sequence[Box], shown: Sequence[Box]) -> Frame:
         if self.rules.opt_in_lists:
@@ -233,8 +259,17 @@ class Gate:
         return [
             person
             for person, answers in self._verdicts.items()
-            if answers and not any(any(verdicts.values()) for verdicts in answers)
+            if answers
+            and person is not self.rules.presenter
+            and not any(any(verdicts.values()) for verdicts in answers)
         ]
+
+    @property
+    def named_presenter(self) -> set[int]:
+        """The tracks of the presenter whom the user named."""
+        person = self.rules.presenter
+        answers = self._verdicts.get(person, []) if person else []
+        return {track for verdicts in answers for track, is_them in verdicts.items() if is_them}
 
     @property
     def summary(self) -> PrivacySummary:

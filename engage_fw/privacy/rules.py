@@ -51,6 +51,12 @@ def _flagged(settings: Settings) -> list[Person]:
     return people
 
 
+def _presenter(settings: Settings) -> Person | None:
+    if settings.presenter is None or settings.presenter.casefold() == "none":
+        return None
+    return Person("--presenter", name=parse_name(settings.presenter, "--presenter"))
+
+
 def load_rules(settings: Settings, extra_policies: Sequence[Policy] = ()) -> Rules:
     own = Policy((settings.privacy_profile,), settings.opt_out, settings.opt_in)
     sources = dict.fromkeys([*policies(), *extra_policies, own])
@@ -62,7 +68,13 @@ def load_rules(settings: Settings, extra_policies: Sequence[Policy] = ()) -> Rul
     ]
     opt_in_lists = tuple(read_consent(path) for source in sources for path in source.opt_in)
     plugins = tuple(name for name in settings.chosen("privacy") if name != "none")
-    rules = Rules(profile, (*listed, *_flagged(settings)), opt_in_lists, plugins)
+    rules = Rules(
+        profile,
+        (*listed, *_flagged(settings)),
+        opt_in_lists,
+        plugins,
+        presenter=_presenter(settings),
+    )
     consent_files = (path for source in sources for path in (*source.opt_out, *source.opt_in))
     photos = (photo for person in rules.people for photo in person.photos)
     return evolve(rules, files=(*consent_files, *photos))

@@ -59,6 +59,25 @@ class Box:
         x, y, w, h = self.xywh
         return Box(x - sides * w, y - above * h, w * (1 + 2 * sides), h * (1 + above + below))
 
+    def scaled(self, across: float, down: float | None = None) -> Box:
+        """In a frame that is so many times as wide and as high."""
+        down = across if down is None else down
+        return Box(self.x * across, self.y * down, self.w * across, self.h * down)
+
+    def within(self, other: Box) -> Box:
+        """The part of this box that lies in the other."""
+        x, y = max(self.x, other.x), max(self.y, other.y)
+        right, bottom = (
+            min(self.x + self.w, other.x + other.w),
+            min(self.y + self.h, other.y + other.h),
+        )
+        return Box(x, y, max(0, right - x), max(0, bottom - y))
+
+    def holds(self, other: Box) -> bool:
+        """Whether the other's centre is in this box."""
+        x, y = other.centre
+        return self.x <= x < self.x + self.w and self.y <= y < self.y + self.h
+
     def share_in(self, other: Box) -> float:
         """The share of this box's area that lies in the other."""
         return self._shared_area(other) / max(self.w * self.h, 1e-9)
@@ -91,8 +110,7 @@ class Layout:
 
     def tile_of(self, box: Box) -> Tile | None:
         """The smallest tile that holds the centre of a box, so that an inset wins."""
-        centre = Box(*box.centre, 1, 1)
-        holding = (tile for tile in self.tiles if centre.share_in(tile.box))
+        holding = (tile for tile in self.tiles if tile.box.holds(box))
         return min(holding, key=lambda tile: tile.box.w * tile.box.h, default=None)
 
 
@@ -128,3 +146,9 @@ class Frame:
     @property
     def height(self) -> int:
         return int(self.pixels.shape[0])
+
+    def may_be_live(self, face: Box) -> bool:
+        """False for a face on the shared screen, or in a tile whose camera is off."""
+        layout = self.layout or Layout()
+        tile = layout.tile_of(face)
+        return tile.camera_on if tile else not (layout.screen and layout.screen.holds(face))

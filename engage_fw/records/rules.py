@@ -51,6 +51,7 @@ class Rules:
     opt_in_lists: tuple[tuple[Person, ...], ...] = ()  # a face must be on every one
     plugins: tuple[str, ...] = ()  # the privacy plugins that the user picked
     files: tuple[Path, ...] = ()  # the consent files and photos behind these rules
+    presenter: Person | None = None  # found like a listed person, but not excluded
 
     @property
     def excludes_anyone(self) -> bool:
@@ -62,5 +63,10 @@ class Rules:
         return [*self.opted_out, *(person for people in self.opt_in_lists for person in people)]
 
     @property
+    def sought(self) -> list[Person]:
+        """Everyone whom the privacy plugins are asked to find."""
+        return [*self.people, *filter(None, [self.presenter])]
+
+    @property
     def methods(self) -> set[str]:
-        return {method for person in self.people for method in person.methods}
+        return {method for person in self.sought for method in person.methods}

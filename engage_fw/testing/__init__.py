@@ -12,10 +12,15 @@ from engage_fw.testing.samples import (
     sample_observations,
     sample_report,
 )
+from engage_fw.testing.screens import Screen, Seat, Theme, draw_call
 from engage_fw.tools.demo import write_sample_meeting
 
 __all__ = [
     "Contract",
+    "Screen",
+    "Seat",
+    "Theme",
+    "draw_call",
     "sample_clip",
     "sample_faces",
     "sample_frame",

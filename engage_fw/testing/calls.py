@@ -25,6 +25,7 @@ from engage_fw.testing.samples import (
 
 Call = tuple[str, dict[str, Any]]  # a hook and its arguments
 Ask = Callable[..., Any]
+BEFORE_TRACKS = ("find_layout", "track_faces")
 
 
 def blank_frame(side: int = 64) -> Frame:
@@ -65,7 +66,7 @@ def attention_records() -> list[FaceRecord]:
 
 # The hooks that give one result per input, with the parameter and the inputs.
 BATCHES: dict[str, tuple[str, Callable[[], Sequence[Any]]]] = {
-    **dict.fromkeys(("find_layout", "detect_faces", "measure_frames"), ("frames", _frames)),
+    **dict.fromkeys(("detect_faces", "measure_frames"), ("frames", _frames)),
     **dict.fromkeys((*FACE_HOOKS, "measure_faces"), ("faces", _faces)),
     **dict.fromkeys(("detect_audio_events", "classify_tone", "transcribe"), ("clips", _clips)),
 }
@@ -78,7 +79,7 @@ def _sightings(hook: str, empty: bool) -> list[Call]:
         frame, faces = (blank_frame(), []) if empty else (faces[0].frame, faces)
         frame = evolve(frame, time_s=time_s, captured_s=time_s) if empty else frame
         detections = [Detection(face.box, 1, face.points) for face in faces]
-        found = {"detections": detections} if hook == "track_faces" else {"faces": faces}
+        found = {"detections": detections} if hook in BEFORE_TRACKS else {"faces": faces}
         calls.append((hook, {"frame": frame, **found}))
     return calls
 
@@ -88,7 +89,7 @@ def calls_of(hook: str, empty: bool) -> list[Call]:
     if hook in BATCHES:
         parameter, make = BATCHES[hook]
         return [(hook, {parameter: () if empty else tuple(make())})]
-    if hook in ("track_faces", "watch_faces", "analyze_frame"):
+    if hook in (*BEFORE_TRACKS, "watch_faces", "analyze_frame"):
         return _sightings(hook, empty)
     observations = nothing_observed() if empty else sample_observations()
     no_report = Report(recording="a.mp4", duration_s=1, intervals=observations.intervals)
@@ -109,9 +110,8 @@ def calls_of(hook: str, empty: bool) -> list[Call]:
             "report": no_report if empty else sample_report(),
             "frames": observations.frames,
         },
-        **dict.fromkeys(
-            ("find_presenters", "fuse", "summarize"), lambda: {"observations": observations}
-        ),
+        "find_presenters": lambda: {"observations": observations, "resumed": {}},
+        **dict.fromkeys(("fuse", "summarize"), lambda: {"observations": observations}),
     }
     return [(hook, arguments.get(hook, dict)())]
 

@@ -42,7 +42,8 @@ def frame(ask: Ask) -> None:
 
 def layout(ask: Ask) -> None:
     frame = sample_frame()
-    (found,) = ask("find_layout", frames=[frame])
+    detections = [Detection(each.box, 1, each.points) for each in sample_faces()]
+    found = ask("find_layout", frame=frame, detections=detections)
     whole = Box(0, 0, frame.width, frame.height)
     for tile in found.tiles if found else ():
         assert tile.box.share_in(whole) > 0.9, "a tile is in pixels of the frame"
@@ -50,7 +51,7 @@ def layout(ask: Ask) -> None:
     for each in sample_faces():
         tile = found and found.tile_of(each.box)
         assert not tile or tile.camera_on, "a tile with a live picture has its camera on"
-    (blank,) = ask("find_layout", frames=[blank_frame(360)])
+    blank = ask("find_layout", frame=blank_frame(360), detections=())
     assert not (blank and any(tile.camera_on for tile in blank.tiles)), "a live tile on plain grey"
 
 
@@ -175,8 +176,10 @@ def measure(ask: Ask) -> None:
 
 
 def roles(ask: Ask) -> None:
-    assert not ask("find_presenters", observations=nothing_observed()), "a presenter of nothing"
-    presenters = set(ask("find_presenters", observations=sample_observations()))
+    assert not ask("find_presenters", observations=nothing_observed(), resumed={}), (
+        "a presenter of nothing"
+    )
+    presenters = set(ask("find_presenters", observations=sample_observations(), resumed={}))
     assert presenters < set(range(1, 7)), "presenters are some of the tracks, and never all six"
 
 

@@ -20,7 +20,12 @@ from engage_fw.records.rows import faces_of
 from engage_fw.records.timeline import Observations
 
 # Pictures have no screen of a call, and no time for a track or a role to span.
-RECORDING_ONLY: dict[str, Any] = {"frame": None, "layout": "none", "track": "none", "roles": "none"}
+RECORDING_ONLY: dict[str, Any] = {
+    "frame": None,
+    "track": "none",
+    "roles": "none",
+    "presenter": None,
+}
 
 
 @frozen

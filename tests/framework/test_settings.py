@@ -79,7 +79,10 @@ def test_a_wrong_setting_is_named(content, message):
         ("head_pose", {"attention"}),
         ("audio", {"tone"}),
         ("fusion", set()),
-        ("face", {"track", "landmarks", "head_pose", "attention", "emotion", "yawn"}),
+        (
+            "face",
+            {"layout", "roles", "track", "landmarks", "head_pose", "attention", "emotion", "yawn"},
+        ),
     ],
 )
 def test_none_turns_off_a_stage_and_the_defaults_that_depend_on_it(off, also_off):

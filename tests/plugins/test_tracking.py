@@ -4,8 +4,9 @@ import pytest
 import toy_world
 from attrs import evolve
 
-from engage_fw import Box, Frame, HeadPose, Plugin, analyze, hookimpl
+from engage_fw import Box, Frame, HeadPose, Layout, Plugin, Tile, analyze, hookimpl
 from engage_fw.tools.demo import portraits
+from engage_plugins.layout.grid.captions import find_captions
 from engage_plugins.track.tiles.tracks import Tracks
 
 FACE = Box(127, 50, 68, 86)
@@ -29,10 +30,16 @@ def tile(person=0, name="Guest A", shift=0.0, gain=1.0, noise=0, seed=0):
     )
 
 
+def in_tiles(frame):
+    boxes = [Box(x, 0, 320, 180) for x in range(0, frame.width, 320)]
+    _, captions = find_captions(cv2.cvtColor(frame.pixels, cv2.COLOR_RGB2GRAY), boxes)
+    return evolve(frame, layout=Layout(map(Tile, boxes, [True] * len(boxes), captions)))
+
+
 def follow(pictures, captured=None):
     tracks = Tracks()
     frames = [
-        Frame(5 * n, pixels, 5 * n if captured is None else captured)
+        in_tiles(Frame(5 * n, pixels, 5 * n if captured is None else captured))
         for n, pixels in enumerate(pictures)
     ]
     return [tracks.advance(frame, [FACE])[0] for frame in frames], tracks.stills()
@@ -61,13 +68,13 @@ def resumed(*rows):
     tracks = Tracks()
     for n, row in enumerate(rows):
         boxes = [evolve(FACE, x=FACE.x + 320 * place) for place in range(len(row))]
-        tracks.advance(Frame(5 * n, np.hstack([tile(**each) for each in row])), boxes)
+        tracks.advance(in_tiles(Frame(5 * n, np.hstack([tile(**each) for each in row]))), boxes)
     return tracks.resumed
 
 
 def test_a_caption_that_changes_over_the_same_look_resumes_the_first_track():
     names = "Guest A", "Guest A", "(muted) Guest A", "(muted) Guest A", "Guest A"
-    assert resumed(*([{"name": name}] for name in names)) == {2: 1, 3: 1}
+    assert resumed(*([{"name": name}] for name in names)) == {2: 1}
 
 
 def test_another_look_resumes_nothing():

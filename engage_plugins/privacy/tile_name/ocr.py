@@ -8,7 +8,7 @@ from attrs import frozen
 
 from engage_fw import Box, Frame, Span, joined
 from engage_fw.crops import Array
-from engage_plugins.track.tiles.captions import bright_lines, same_ink
+from engage_plugins.privacy.tile_name.ink import bright_lines, same_ink
 
 LEAST_SCORE, SURE_SCORE = 0.8, 0.98
 UNCHANGED = 0.93  # strict, since one changed letter can make another name

@@ -13,7 +13,7 @@ CELLS, HEAD_ROWS, SHOULDER_ROWS = 16, 10, 3  # of the surroundings
 BESIDE_THE_HEAD = np.s_[:HEAD_ROWS, [0, 1, -2, -1]]
 EDGE_STEP, EDGE_SHARE = 12, 0.8  # grey levels from one line to the next, along most of its width
 CHANGED_WALL, CHANGED_CLOTHES, CHANGED_SHARE = 25, 35, 0.55  # grey levels, and a share of cells
-MOST_EXPOSURE = 1.35
+MOST_EXPOSURE, SHARED_CLOTHES = 1.35, 0.15
 PICTURE_CHANGE = 0.07  # of a face's own contrast: coding noise stays below, breathing goes above
 PICTURE_SHIFT = 0.06  # in cells of the pattern, so a 500th of the face
 
@@ -44,19 +44,53 @@ def _rows_in_tile(frame: Frame, place: Box) -> int:
     return int(rows[rows >= HEAD_ROWS].min(initial=CELLS))
 
 
+def _clothes(frame: Frame, face: Box) -> Array | None:
+    """A few pixels from under the chin, unless the tile ends there."""
+    chest = Box(face.x - 0.5 * face.w, face.y + 1.1 * face.h, 2 * face.w, 0.5 * face.h)
+    tile = frame.layout and frame.layout.tile_of(face)
+    seen = chest.within(tile.box if tile else Box(0, 0, frame.width, frame.height))
+    if seen.w * seen.h < 0.4 * chest.w * chest.h:
+        return None
+    return _thumbnail(frame, seen, 6).reshape(-1, 3).astype(float)
+
+
+def room(frame: Frame, tile: Box) -> Array:
+    """The colours along the top and the sides of a tile, where its owner seldom is."""
+    around = np.ones((CELLS, CELLS), bool)
+    around[3:, 4:-4] = False
+    return np.asarray(_thumbnail(frame, tile, CELLS)[around] + np.float32(8))
+
+
+def shared_room(before: Array, after: Array) -> float:
+    """The share of two rooms that is the same, whatever the camera's exposure."""
+    exposure = np.clip(np.sort(after / before, None)[after.size // 2], 1 / 1.6, 1.6)
+    return float((abs(after - before * exposure).max(1) < CHANGED_WALL).mean())
+
+
 @frozen(eq=False)
 class Look:
     box: Box
     colours: Array
     surroundings: Array
     rows_in_tile: int
+    clothes: Array | None
 
     @classmethod
     def of(cls, frame: Frame, box: Box) -> "Look":
         place = _place(box)
-        return cls(
-            box, _colours(frame, box), _thumbnail(frame, place, CELLS), _rows_in_tile(frame, place)
-        )
+        around = _thumbnail(frame, place, CELLS), _rows_in_tile(frame, place)
+        return cls(box, _colours(frame, box), *around, _clothes(frame, box))
+
+    def has_colours_of(self, other: "Look") -> bool:
+        return bool(np.abs(self.colours - other.colours).mean(0).sum() <= COLOUR_LIMIT)
+
+    def has_clothes_of(self, other: "Look") -> bool:
+        """An arm or a phone may hide most of them, so a small part in common is enough."""
+        if self.clothes is None or other.clothes is None:
+            return True
+        pairs = (self.clothes, other.clothes), (other.clothes, self.clothes)
+        near = (abs(a - np.median(b, 0)).max(1) < CHANGED_CLOTHES for a, b in pairs)
+        return any(each.mean() > SHARED_CLOTHES for each in near)
 
     def move_to(self, box: Box) -> float:
         """How far away a box is; 1 or more is too far to be the same head."""
@@ -73,7 +107,7 @@ class Look:
         change = abs(after - before * np.clip(exposure, 1 / MOST_EXPOSURE, MOST_EXPOSURE)).max(2)
         shoulders = change[: self.rows_in_tile][-SHOULDER_ROWS:]
         return bool(
-            np.abs(self.colours - later.colours).mean(0).sum() <= COLOUR_LIMIT
+            self.has_colours_of(later)
             and (change[BESIDE_THE_HEAD] > CHANGED_WALL).mean() < CHANGED_SHARE
             and (shoulders > CHANGED_CLOTHES).mean() < CHANGED_SHARE
         )

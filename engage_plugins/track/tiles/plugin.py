@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from engage_fw import Detection, Frame, Plugin, hookimpl
+from engage_fw import Box, Detection, Frame, Plugin, hookimpl
 
 if TYPE_CHECKING:
     from engage_plugins.track.tiles.tracks import Tracks
@@ -24,6 +24,10 @@ class TileTracker(Plugin):
     @hookimpl
     def track_faces(self, frame: Frame, detections: Sequence[Detection]) -> list[int]:
         return self.tracks.advance(frame, [detection.box for detection in detections])
+
+    @hookimpl
+    def find_hidden_faces(self) -> dict[int, Box]:
+        return self.tracks.hidden
 
     @hookimpl
     def find_still_tracks(self) -> set[int]:

@@ -1,0 +1,1 @@
+"""What the screen of a call holds: tiles, their captions and a shared screen."""

@@ -1,0 +1,208 @@
+"""From a frame and its faces to a layout: the groups of tiles, and then what is left over."""
+
+from collections.abc import Iterator, Sequence
+
+from engage_fw import Box, Layout, Tile
+from engage_fw.crops import Array
+from engage_plugins.layout.grid.canvas import DARK, Canvas
+from engage_plugins.layout.grid.groups import CLEAR_OUTLINE, Group, bounds
+from engage_plugins.layout.grid.outlines import (
+    is_free,
+    likeliest_group,
+    lone_shapes,
+    rectangles_around,
+)
+from engage_plugins.layout.grid.placeholders import holds_square_picture, placeholder_in, with_bars
+
+MOST_GROUPS, MOST_COLUMNS = 8, 7
+STAGE_SHARE = 0.4  # of the frame, which a shared screen or the main speaker fills at least
+DOCKED = 0.06  # how near to the frame's edge a strip or an inset lies, as a share of the frame
+DRAWN_SHARE = 0.35  # of one exact grey: slides and windows have that much, and cameras do not
+CLOSE_UP = 0.15  # the height of a face that has a camera to itself, as a share of the picture's
+IN_CORNER = 0.24
+
+
+def _area(box: Box) -> float:
+    return box.w * box.h
+
+
+def _beside(frame: Box, box: Box) -> list[Box]:
+    """The parts of the frame left of a box, above it, right of it and below it."""
+    right, bottom = min(box.x + box.w, frame.w), min(box.y + box.h, frame.h)
+    return [
+        Box(0, 0, max(box.x, 0), frame.h),
+        Box(0, 0, frame.w, max(box.y, 0)),
+        Box(right, 0, frame.w - right, frame.h),
+        Box(0, bottom, frame.w, frame.h - bottom),
+    ]
+
+
+class Finder:
+    """Finds the layout of one frame. `was_on` are the last frame's tiles with a camera on."""
+
+    def __init__(self, pixels: Array, faces: Sequence[Box], was_on: Sequence[Box]) -> None:
+        self._canvas = canvas = Canvas(pixels)
+        shrunk = (face.scaled(1 / canvas.step) for face in faces if face.h >= 4)
+        self._faces = {face: rectangles_around(canvas, face) for face in shrunk}
+        self._was_on = [tile.scaled(1 / canvas.step) for tile in was_on]
+        self._groups: list[Group] = []
+
+    @property
+    def _tiles(self) -> list[Box]:
+        return [tile for group in self._groups for tile in group.tiles]
+
+    def layout(self) -> Layout | None:
+        self._find_tiles_with_faces()
+        self._find_tiles_that_lost_their_faces()
+        if not self._faces and not self._groups:
+            self._find_gallery_without_cameras()
+        unframed = self._untiled()
+        self._groups = [group for group in self._groups if not self._is_on_a_slide(group)]
+        screen = self._fill_stage(unframed)
+        tiles = [self._tile(*each) for group in self._groups for each in group.captions.items()]
+        if not tiles and not screen:
+            return None
+        tiles.sort(key=lambda tile: (round(2 * tile.box.y / tile.box.h), tile.box.x))
+        return Layout(tuple(tiles), screen and screen.scaled(self._canvas.step))
+
+    def _add(self, pictures: Sequence[Box]) -> None:
+        group = Group(self._canvas, pictures)
+        group.grow(self._faces, self._tiles)
+        self._groups.append(group)
+
+    def _untiled(self) -> list[Box]:
+        tiles = self._tiles
+        return [face for face in self._faces if not any(tile.holds(face) for tile in tiles)]
+
+    def _find_tiles_with_faces(self) -> None:
+        for _ in range(MOST_GROUPS):
+            # A small face in a large tile may have an inset of its own.
+            tiles = [tile for tile in self._tiles if not self._is_stage(tile)]
+            left = [f for f in self._faces if not any(tile.holds(f) for tile in tiles)]
+            stages = [tile for tile in self._tiles if self._is_stage(tile)]
+            left = [f for f in left if not any(s.holds(f) and f.h > CLOSE_UP * s.h for s in stages)]
+            pictures = likeliest_group(self._canvas, [self._faces[face] for face in left], tiles)
+            if not pictures or any(p.iou(stage) > 0.3 for p in pictures for stage in stages):
+                return
+            self._add(pictures)
+
+    def _is_stage(self, box: Box) -> bool:
+        return _area(box) > STAGE_SHARE * _area(self._canvas.box)
+
+    def _find_tiles_that_lost_their_faces(self) -> None:
+        for tile in self._was_on:
+            is_left = not self._is_stage(tile) and is_free(tile, self._tiles)
+            if is_left and self._canvas.outline_of(tile) > CLEAR_OUTLINE:
+                self._add([tile])
+
+    def _usual_cells(self) -> Iterator[Box]:
+        """The first cell of each gallery of 16:9 tiles that fills the frame's width or height."""
+        frame = self._canvas.box
+        for columns in range(MOST_COLUMNS, 0, -1):
+            for rows in range(max(1, columns - 2), columns + 1):
+                w = min(frame.w / columns, frame.h / rows * 16 / 9)
+                x, y = (frame.w - columns * w) / 2, (frame.h - rows * w * 9 / 16) / 2
+                yield Box(round(x), round(y), round(w), round(w * 9 / 16))
+
+    def _find_gallery_without_cameras(self) -> None:
+        canvas = self._canvas
+        if canvas.ground(Box(0, 0, 0.1 * canvas.box.w, canvas.box.h))[0] > DARK:
+            return
+        shapes = (with_bars(canvas, shape) or shape for shape in lone_shapes(canvas))
+        for cell in (*self._usual_cells(), *(shape for shape in shapes if shape.w > 1.3 * shape.h)):
+            group = Group(canvas, [cell]) if canvas.inked_share(cell) else None
+            if group and self._is_off_by_itself(cell, group.captions.get(cell)):
+                group.grow({}, [])
+                around = _beside(canvas.box, bounds(group.tiles).grown(0.01, 0.01, 0.01))
+                if not any(canvas.inked_share(part) > 0.002 for part in around):
+                    self._groups.append(group)
+                    return
+
+    def _is_off_by_itself(self, cell: Box, caption: Box | None) -> bool:
+        """With no tile beside it to vouch for it. A dark title slide has more than a name."""
+        found = placeholder_in(self._canvas, cell, caption)
+        if found is None:
+            return holds_square_picture(self._canvas, cell)
+        is_name = found.name is not None and found.name.h < 0.25 * cell.h
+        shows_owner = (found.has_avatar or is_name) if found.emblem else bool(caption)
+        return found.is_dark and shows_owner
+
+    def _is_on_a_slide(self, group: Group) -> bool:
+        """Pictures without captions that lie within other content are part of that content."""
+        frame, whole = self._canvas.box, bounds(group.tiles)
+        if group.captioned or self._is_stage(whole):
+            return False
+        around = _beside(frame, whole)
+        is_bare = self._canvas.inked_share(max(around, key=_area)) < 0.015
+        if is_bare and all(map(self._is_backdrop, around)):
+            return False
+        gaps = [part.w / frame.w for part in around[::2]] + [p.h / frame.h for p in around[1::2]]
+        is_thumbnail = group.tiles[0].h < 0.4 * frame.h
+        return min(gaps) > DOCKED or not (is_thumbnail or len(self._groups) > 1)
+
+    def _is_backdrop(self, box: Box) -> bool:
+        """Plain and dark, apart from the tiles in it and a few buttons."""
+        if min(box.w, box.h) < 8:
+            return True
+        grey, plain_share = self._canvas.ground(box)
+        tiled = sum(box.share_in(tile) for tile in self._tiles)
+        return tiled > 0.9 or (grey < DARK and plain_share + tiled > 0.85)
+
+    def _stage(self) -> Box | None:
+        """The large part of the frame that the tiles leave, or all of it if they float over it."""
+        frame = self._canvas.box
+        if not self._groups:
+            return frame
+        parts = _beside(frame, bounds(self._tiles))
+        side = max(range(4), key=lambda index: _area(parts[index]))
+        if not self._is_stage(parts[side]):
+            return None
+        rest = _beside(frame, parts[side])[(side + 2) % 4]
+        is_strip = len(self._tiles) > 1 or self._is_backdrop(rest)
+        return parts[side] if is_strip else frame
+
+    def _fill_stage(self, unframed: Sequence[Box]) -> Box | None:
+        """Add the stage as a tile if it shows one camera, or return it if it is a shared screen."""
+        stage = self._stage()
+        if stage is None:
+            return None
+        faces = [face for face in unframed if stage.holds(face)]
+        close_ups = [face for face in faces if face.h > CLOSE_UP * stage.h]
+        grey, plain_share = self._canvas.ground(stage)
+        is_drawn = plain_share > DRAWN_SHARE
+        if faces:
+            is_camera = not is_drawn or any(self._is_central(face, stage) for face in close_ups)
+        else:
+            is_camera = not is_drawn and any(tile.iou(stage) > 0.7 for tile in self._was_on)
+        if is_camera:
+            group = Group(self._canvas, [self._canvas.without_bars(stage)])
+            if self._groups or group.captioned or len(close_ups) == 1 or len(faces) <= 1:
+                self._groups.append(group)
+            return None
+        self._add_bubbles(faces, close_ups)
+        is_blank = grey < DARK and self._canvas.inked_share(stage.grown(*[-0.02] * 3)) < 0.001
+        return None if is_blank else stage
+
+    @staticmethod
+    def _is_central(face: Box, stage: Box) -> bool:
+        return abs(face.centre[0] - stage.centre[0]) < 0.22 * stage.w
+
+    def _add_bubbles(self, faces: Sequence[Box], close_ups: Sequence[Box]) -> None:
+        """A camera over the screen may have no outline: it is round, or its background is cut."""
+        frame = self._canvas.box
+        for face in faces:
+            x, y = face.centre[0] / frame.w, face.centre[1] / frame.h
+            if face in close_ups or (min(x, 1 - x) < IN_CORNER and min(y, 1 - y) < 1.3 * IN_CORNER):
+                self._groups.append(Group(self._canvas, [face.grown(0.8, 0.4, 0.7).within(frame)]))
+
+    def _tile(self, box: Box, caption: Box | None) -> Tile:
+        canvas = self._canvas
+        placeholder = placeholder_in(canvas, box, caption)
+        if faces := [face for face in self._faces if box.holds(face)]:
+            is_off = placeholder is not None and all(map(placeholder.frames, faces))
+        else:
+            was_on = any(tile.iou(box) > 0.7 for tile in self._was_on)
+            is_off = placeholder is not None or (not was_on and holds_square_picture(canvas, box))
+        if is_off and placeholder and not caption:
+            caption = placeholder.name
+        return Tile(box.scaled(canvas.step), not is_off, caption and caption.scaled(canvas.step))

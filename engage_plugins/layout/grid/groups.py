@@ -1,0 +1,129 @@
+"""Tiles of one size: a gallery, a strip or an inset. Tiles with faces lead to those without."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from engage_fw import Box
+from engage_fw.crops import Array
+from engage_plugins.layout.grid.canvas import Canvas
+from engage_plugins.layout.grid.captions import Style, find_captions
+from engage_plugins.layout.grid.outlines import is_free, is_outdone
+from engage_plugins.layout.grid.placeholders import (
+    holds_square_picture,
+    placeholder_in,
+    with_bars,
+)
+
+WIDEST_GAP = 0.14  # of a tile's height
+CLEAR_OUTLINE, FAINT_OUTLINE = 0.75, 0.5
+BOTH_EDGES = 1.4  # summed over two opposite sides; one alone may be the next tile's
+MOST_TILES = 100
+
+
+def bounds(boxes: Sequence[Box]) -> Box:
+    x, y = min(box.x for box in boxes), min(box.y for box in boxes)
+    return Box(x, y, max(b.x + b.w for b in boxes) - x, max(b.y + b.h for b in boxes) - y)
+
+
+class Group:
+    """`captions` has every tile of the group as a key. Both are in pixels of the canvas."""
+
+    def __init__(self, canvas: Canvas, pictures: Sequence[Box]) -> None:
+        self._canvas = canvas
+        self._style: Style | None = None
+        self.captions: dict[Box, Box | None] = {}
+        self._adopt(pictures)
+        # A caption starts in the corner of the tile, which may be wider than its picture.
+        widened = [tile for picture in pictures if (tile := with_bars(canvas, picture))]
+        if len(widened) == len(pictures):
+            narrow = self._style, self.captions
+            self._adopt(widened)
+            if self.captioned < sum(map(bool, narrow[1].values())):
+                self._style, self.captions = narrow
+
+    @property
+    def tiles(self) -> list[Box]:
+        return list(self.captions)
+
+    @property
+    def captioned(self) -> int:
+        return sum(map(bool, self.captions.values()))
+
+    def _adopt(self, tiles: Sequence[Box]) -> None:
+        step = self._canvas.step
+        self._style, found = find_captions(self._canvas.full_size, [t.scaled(step) for t in tiles])
+        self.captions = {t: c and c.scaled(1 / step) for t, c in zip(tiles, found, strict=True)}
+
+    def _caption(self, tile: Box) -> Box | None:
+        step = self._canvas.step
+        found = self._style and self._style.caption(self._canvas.full_size, tile.scaled(step))
+        return found.scaled(1 / step) if found else None
+
+    def grow(self, faces: Mapping[Box, Array], taken: Sequence[Box]) -> None:
+        """Add the tiles beside, above and below the known ones, and then those beside these.
+
+        `faces` has the rectangles that were found around each face.
+        """
+        gap, seeds = self._gap(), len(self.captions)
+        tried: list[Box] = []
+        waiting = self.tiles
+        while waiting and len(self.captions) < MOST_TILES:
+            for place in self._places_around(waiting.pop(0), gap):
+                if any(place.iou(other) > 0.9 for other in tried):
+                    continue
+                tried.append(place)
+                tile, outline = self._snapped(place)
+                caption = self._caption(tile)
+                rivals = [found for face, found in faces.items() if tile.holds(face)]
+                if (
+                    is_free(tile, [*taken, *self.captions])
+                    and not any(is_outdone(tile, outline - 0.08, found) for found in rivals)
+                    and self._is_tile(tile, outline, caption, has_face=bool(rivals))
+                ):
+                    self.captions[tile] = caption
+                    waiting.append(tile)
+        if len(self.captions) > seeds and self.captioned < 0.7 * len(self.captions):
+            self._adopt(self.tiles)
+
+    def _gap(self) -> float:
+        boxes = np.array([tile.xywh for tile in self.tiles])
+        gaps = boxes[:, None, :2] - boxes[None, :, :2] - boxes[None, :, 2:]
+        gaps = gaps[(gaps >= -3) & (gaps <= WIDEST_GAP * boxes[0, 3])]
+        return float(np.median(gaps)) if len(gaps) else 1
+
+    def _places_around(self, tile: Box, gap: float) -> Iterator[Box]:
+        """A row that is not full is centred, and so may be shifted by half a tile."""
+        x, y, w, h = tile.xywh
+        steps = [(across, down) for across in (0, -0.5, 0.5) for down in (-1, 1)]
+        for across, down in ((-1, 0), (1, 0), *steps):
+            place = Box(round(x + across * (w + gap)), round(y + down * (h + gap)), w, h)
+            if place.share_in(self._canvas.box) > 0.94 and is_free(place, self.tiles):
+                yield place
+
+    def _snapped(self, place: Box) -> tuple[Box, float]:
+        """The best outline near a place, or the place itself where no outline can be seen."""
+        x, y, w, h = place.xywh
+        reach = round(WIDEST_GAP * h)
+        shifts = np.arange(-reach, reach + 1)
+        xs, ys, cost = x + shifts, y + shifts, 0.3 * abs(shifts) / reach
+        across = self._canvas.upright_edge([xs, xs + w], y, y + h).sum(0) - cost
+        down = self._canvas.level_edge([ys, ys + h], x, x + w).sum(0) - cost
+        x = xs[across.argmax()] if across.max() > BOTH_EDGES else x
+        y = ys[down.argmax()] if down.max() > BOTH_EDGES else y
+        frame = self._canvas.box
+        tile = Box(min(max(x, 0), frame.w - w), min(max(y, 0), frame.h - h), w, h)
+        tile = tile if is_free(tile, self.tiles) else place
+        return tile, self._canvas.outline_of(tile)
+
+    def _is_tile(self, tile: Box, outline: float, caption: Box | None, has_face: bool) -> bool:
+        if has_face:
+            return outline > FAINT_OUTLINE or caption is not None
+        if placeholder := placeholder_in(self._canvas, tile, caption):
+            signs = (caption, placeholder.emblem, outline > CLEAR_OUTLINE, placeholder.is_dark)
+            # The empty end of a gallery's last row is dark, and the tiles around it outline it.
+            return bool(caption or placeholder.emblem) and sum(map(bool, signs)) >= 2
+        if holds_square_picture(self._canvas, tile):
+            return True
+        is_picture = self._canvas.ground(tile)[1] < 0.7
+        return is_picture and outline > (FAINT_OUTLINE if caption else CLEAR_OUTLINE)

@@ -1,0 +1,149 @@
+"""The rectangles that may be a face's tile, and the size that most faces agree on."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from engage_fw import Box
+from engage_fw.crops import Array
+from engage_plugins.layout.grid.canvas import Canvas
+
+LINES_A_SIDE, KEPT_A_FACE = 7, 16
+WIDEST_GAP = 7  # pixels
+WEAKEST_LINE, WEAKEST_OUTLINE = 0.3, 0.62
+REACH_ACROSS, REACH_DOWN = 7.0, 5.0  # from a face to its tile's edge, in heights of the face
+NARROWEST, WIDEST = 0.5, 3.0  # width over height
+CAMERA_SHAPES, RARITY = np.log([16 / 9, 4 / 3, 1, 9 / 16]), np.array([0, 0.02, 0.04, 0.04])
+SAME_SIZE, FAR_BETTER = 0.02, 0.06
+# A door and a shelf can frame one face, but not two alike. At the frame's border, a door will do.
+LONE_OUTLINE, SPANNING_OUTLINE = 0.76, 0.86
+
+
+def _strongest(lines: Array, shares: Array) -> Array:
+    """Among lines in order of distance from a face."""
+    padded = np.pad(shares, 1)
+    peaks = (shares > padded[:-2]) & (shares >= padded[2:]) & (shares > WEAKEST_LINE)
+    # Of the two edges of a gap, the nearer one is the tile's.
+    nearer = sliding_window_view(np.pad(shares * peaks, (WIDEST_GAP, 0)), WIDEST_GAP)[:-1].max(1)
+    peaks &= nearer < shares - 0.15
+    merit = np.where(peaks, shares - np.linspace(0, 0.25, len(lines)), -1)
+    best = np.argsort(-merit)[:LINES_A_SIDE]
+    return np.asarray(lines[best[peaks[best]]])
+
+
+def _lines(centre: float, nearest: float, farthest: float, end: float) -> list[Array]:
+    before = np.arange(max(0, int(centre - nearest)), max(0, int(centre - farthest)) - 1, -1)
+    after = np.arange(min(end, int(centre + nearest)), min(end, int(centre + farthest)) + 1)
+    return [before, after]
+
+
+def rectangles_around(canvas: Canvas, face: Box) -> Array:
+    """Rows of (x, y, w, h, merit), the likeliest first."""
+    (x, y), size = face.centre, face.h
+    lefts, rights = (
+        _strongest(lines, canvas.upright_edge(lines, y - 0.6 * size, y + 0.8 * size))
+        for lines in _lines(x, 0.4 * face.w, REACH_ACROSS * size, canvas.box.w)
+    )
+    tops, bottoms = (
+        _strongest(lines, canvas.level_edge(lines, x - size, x + size))
+        for lines in _lines(y, 0.15 * size, REACH_DOWN * size, canvas.box.h)
+    )
+    left, top, right, bottom = np.ix_(lefts, tops, rights, bottoms)
+    outline = canvas.outline(left, top, right, bottom)
+    w, h = right - left, bottom - top
+    likely = (outline > WEAKEST_OUTLINE) & (w > NARROWEST * h) & (w < WIDEST * h) & (h > size)
+    likely &= (w < 0.97 * canvas.box.w) | (h < 0.97 * canvas.box.h)
+    left, top, w, h, outline = (a[likely] for a in np.broadcast_arrays(left, top, w, h, outline))
+    misfit = np.maximum(abs(np.log(w / h)[:, None] - CAMERA_SHAPES) - 0.02, 0)
+    odd_shape = (misfit + RARITY).min(1, initial=0.08)
+    off_centre = abs((x - left) / w - 0.5)
+    # Of two outlines as good, the larger is a block of tiles or takes in the gap between them.
+    merit = outline - 0.8 * odd_shape - 0.4 * off_centre**2 - 0.06 * np.log(h / size)
+    rows = np.column_stack([left, top, w, h, merit])[np.argsort(-merit)[:KEPT_A_FACE]]
+    return rows[[not is_outdone(Box(*row[:4]), row[4], rows) for row in rows]]
+
+
+def is_outdone(box: Box, merit: float, candidates: Array) -> bool:
+    """Whether a box cuts through a far better rectangle around the same face."""
+    if not len(candidates) or merit > candidates[0, 4] - FAR_BETTER:
+        return False
+    best = Box(*candidates[0, :4])
+    return best.share_in(box) < 0.9 and best.w * best.h < 1.85 * box.w * box.h  # not two tiles
+
+
+def lone_shapes(canvas: Canvas) -> list[Box]:
+    """The bounds of whatever is large and stands apart on plain ground."""
+    shapes, _ = cv2.findContours(canvas.ink, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    least = 0.07 * canvas.box.h
+    bounds = map(cv2.boundingRect, (shape for shape in shapes if len(shape) > 3))
+    return [
+        Box(x + 1, y + 1, w - 2, h - 2) for x, y, w, h in bounds if least < h < 1.1 * w < 2.2 * h
+    ]
+
+
+def likeliest_group(canvas: Canvas, candidates: Sequence[Array], taken: Sequence[Box]) -> list[Box]:
+    """Rectangles of one size that do not overlap, at most one from each face's candidates."""
+    rows = np.concatenate([np.empty((0, 5)), *candidates])
+    owners = np.repeat(np.arange(len(candidates)), [len(each) for each in candidates])
+    order = np.argsort(-rows[:, 4])
+    order = order[_is_free(rows[order], taken)]
+    rows, owners = rows[order], owners[order]
+    best, most = [], 0.0
+    untried = np.ones(len(rows), bool)
+    for index in range(len(rows)):
+        if not untried[index]:
+            continue
+        size = rows[index, 2:4]
+        difference = abs(rows[:, 2:4] - size)
+        untried &= difference.max(1) > 1
+        alike = np.flatnonzero((difference <= 2 + SAME_SIZE * size).all(1))
+        members = rows[alike[np.unique(owners[alike], return_index=True)[1]]]
+        if (members[:, 4] - 0.4).sum() <= most:
+            continue
+        members = members[np.argsort(-members[:, 4])]
+        members = members[~np.tril(_overlaps(members, members), -1).any(1)]
+        group = [Box(*member[:4]) for member in members]
+        merit = float((members[:, 4] - 0.4).sum())
+        if merit > most and (len(group) > 1 or _stands_alone(canvas, group[0])):
+            best, most = group, merit
+    return _aligned(best)
+
+
+def _stands_alone(canvas: Canvas, box: Box) -> bool:
+    spans_frame = box.w > 0.97 * canvas.box.w or box.h > 0.97 * canvas.box.h
+    return canvas.outline_of(box) > (SPANNING_OUTLINE if spans_frame else LONE_OUTLINE)
+
+
+def _aligned(group: list[Box]) -> list[Box]:
+    """A gap has two edges, and some rectangles took the far one. Rows and columns outvote them."""
+    if len(group) < 3:
+        return group
+    boxes = np.array([box.xywh for box in group])
+    size = np.sort(boxes[:, 2:], 0)[(len(group) - 1) // 2]
+    starts = boxes[:, :2]
+    in_line = abs(starts[:, None] - starts[None]) <= 0.1 * size
+    votes = np.sort(np.where(in_line, starts[None], np.inf), 1)
+    middles = np.take_along_axis(votes, in_line.sum(1, keepdims=True) // 2, 1)[:, 0]
+    return [Box(*start, *size) for start in middles]
+
+
+def _overlaps(some: Array, others: Array) -> Array:
+    """For each pair of (x, y, w, h) rows, whether they share more than their edges."""
+    a, b = some[:, None], others[None]
+    ends = np.minimum(a[..., :2] + a[..., 2:4], b[..., :2] + b[..., 2:4])
+    shared = ends - np.maximum(a[..., :2], b[..., :2])
+    return np.asarray((shared > 0.08 * np.minimum(a[..., 2:4], b[..., 2:4])).all(-1))
+
+
+def _is_free(rows: Array, taken: Sequence[Box]) -> Array:
+    """Clear of the tiles found so far, unless so much larger that those are insets."""
+    others = np.reshape([box.xywh for box in taken], (-1, 4))
+    is_inset = (others[None, :, 2:] < 0.4 * rows[:, None, 2:4]).all(-1)
+    return np.asarray(~(_overlaps(rows, others) & ~is_inset).any(1))
+
+
+def is_free(box: Box, taken: Sequence[Box]) -> bool:
+    others = np.reshape([other.xywh for other in taken], (-1, 4))
+    return not _overlaps(np.array([box.xywh]), others).any()

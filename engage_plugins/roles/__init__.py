@@ -1,0 +1,1 @@
+"""Telling the presenters from the audience."""

@@ -1,0 +1,71 @@
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from attrs import frozen
+
+from engage_fw import Clip, Face, Frame, Observations, Plugin, RunStarted, hookimpl, option
+
+if TYPE_CHECKING:
+    from engage_plugins.roles.lip_sync.jaw import Trace
+
+FEWEST_BURSTS, SHORTEST_STEP_S = 5, 3
+HASTE, MOST_HASTY_BURSTS = 2.5, 16
+
+
+class LipSync(Plugin):
+    """Finds the presenters by jaws that move with the sound. It makes no face template."""
+
+    api = 2
+    infers = ()
+    reusable = True
+
+    @frozen
+    class Options:
+        every_s: float = option(
+            75, "Seconds between looks at the lips. A short recording gets five.", 3, 3600
+        )
+
+    def start(self) -> None:
+        from engage_plugins.roles.lip_sync.voice import Loudness
+
+        self.loudness = Loudness()
+        self.bursts: dict[float, list[Trace]] = {}
+        self.due_s, self.step_s = 0.0, self.options.every_s
+
+    @hookimpl
+    def on_event(self, event: object) -> None:
+        if isinstance(event, RunStarted):
+            self.step_s = min(self.step_s, event.recording.duration_s / FEWEST_BURSTS)
+            self.due_s = 0 if event.recording.has_audio else math.inf
+
+    @hookimpl
+    def analyze_frame(self, frame: Frame, faces: Sequence[Face]) -> None:
+        from engage_plugins.roles.lip_sync.jaw import watch_jaws
+
+        if faces and frame.time_s >= self.due_s:
+            self.bursts[frame.time_s] = watch_jaws(faces)
+            step_s = self.step_s / (HASTE if self._is_unclear() else 1)
+            self.due_s = frame.time_s + max(SHORTEST_STEP_S, step_s)
+
+    def _is_unclear(self) -> bool:
+        """Whether lips move, but not just one person's while others listen. That takes more bursts.
+
+        The sound is heard in another thread, so asking it would make the results vary by run.
+        """
+        talkers = [{t.track for t in traces if t.is_talking} for traces in self.bursts.values()]
+        is_one_voice = all(len(each) == 1 and each == talkers[0] for each in talkers)
+        is_one_voice &= any(len(traces) > 1 for traces in self.bursts.values())
+        return len(talkers) < MOST_HASTY_BURSTS and any(talkers) and not is_one_voice
+
+    @hookimpl
+    def analyze_clip(self, clip: Clip) -> None:
+        self.loudness.hear(clip)
+
+    @hookimpl
+    def find_presenters(self, observations: Observations, resumed: Mapping[int, int]) -> set[int]:
+        from engage_plugins.roles.lip_sync.verdict import presenters
+
+        return presenters(self.bursts, self.loudness, observations.frames, resumed)

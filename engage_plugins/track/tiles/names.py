@@ -1,0 +1,79 @@
+"""The captions of tiles, as pixels. Nothing is read: two captions are only told alike or not."""
+
+import math
+
+import cv2
+import numpy as np
+from attrs import evolve, frozen
+
+from engage_fw import Box, Frame
+from engage_fw.crops import Array
+
+ROWS, COLUMNS = 12, 96
+PIECE = 12  # columns; two names may differ in one letter only, so every piece must match
+# The likeness below which two names differ, and that above which they are the same. At another
+# size, a font is spaced and sharpened differently.
+SAME_SIZE, REDRAWN = (0.65, 0.85), (0.2, 0.5)
+SAME_LENGTH = 0.25
+
+
+def _ink(frame: Frame, box: Box) -> Array:
+    """Thin, bright strokes, whatever moves behind them."""
+    green = np.ascontiguousarray(frame.pixels[(*box.slices, 1)])
+    if not green.size:
+        return np.zeros((1, 1), np.uint8)
+    side = max(3, len(green) // 4) | 1
+    # What is bright up to the border is the picture around a label, however thin the crop cuts it.
+    padded = np.pad(green, side, "edge")
+    ink = cv2.morphologyEx(padded, cv2.MORPH_TOPHAT, np.ones((side, side), np.uint8))
+    return ink[side:-side, side:-side]
+
+
+def _shrunk(ink: Array) -> Array:
+    small = cv2.resize(ink.astype(np.float32), (COLUMNS, ROWS), interpolation=cv2.INTER_AREA)
+    small = cv2.GaussianBlur(small - small.mean(), (0, 0), 0.8)
+    return np.asarray(small / (np.linalg.norm(small) + np.float32(1e-6)))
+
+
+def _likeness(some: Array, other: Array) -> float:
+    """The correlation of the piece that matches worst, each free to slide a little."""
+    padded = cv2.copyMakeBorder(other, 1, 1, 3, 3, cv2.BORDER_REPLICATE)
+    pieces = (
+        cv2.matchTemplate(padded[:, x : x + PIECE + 6], some[:, x : x + PIECE], cv2.TM_CCORR_NORMED)
+        for x in range(0, COLUMNS - PIECE + 1, PIECE // 2)
+    )
+    return float(min(piece.max() for piece in pieces))
+
+
+@frozen(eq=False)
+class Name:
+    """`letters` is cut to the text and scaled, so it is the same in a tile of another size."""
+
+    box: Box
+    whole: Array
+    letters: Array
+    width: int
+    length: float  # in heights of the text
+
+    @classmethod
+    def of(cls, frame: Frame, box: Box) -> "Name":
+        ink = _ink(frame, box)
+        x, y, w, h = cv2.boundingRect((ink >= ink.max() / 2).view(np.uint8))
+        return cls(box, _shrunk(ink), _shrunk(ink[y : y + h, x : x + w]), w, w / h)
+
+    def scaled(self, across: float, down: float) -> "Name":
+        return evolve(self, box=self.box.scaled(across, down))
+
+    def matches(self, other: "Name") -> bool | None:
+        """None if the two are too alike to differ, and not alike enough to be the same."""
+        # These two are far quicker than the pieces, and enough to tell most names apart.
+        is_as_long = abs(math.log(self.length / other.length)) <= SAME_LENGTH
+        if not is_as_long or np.vdot(self.letters, other.letters) < 0.25:
+            return False
+        differ, same = REDRAWN if abs(math.log(self.width / other.width)) > 0.15 else SAME_SIZE
+        likeness = _likeness(self.letters, other.letters)
+        return None if differ < likeness < same else likeness >= same
+
+    def is_in(self, frame: Frame) -> bool:
+        """Whether the same text still stands in the same place."""
+        return _likeness(self.whole, _shrunk(_ink(frame, self.box))) > SAME_SIZE[1]

@@ -1,0 +1,125 @@
+"""Who sits where: a seat is one participant's tile, followed as the tiles move about."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from attrs import define
+
+from engage_fw import Box, Frame, Tile
+from engage_fw.crops import Array
+from engage_plugins.track.tiles.appearance import room, shared_room
+from engage_plugins.track.tiles.names import Name
+
+SAME_PLACE = 0.6  # intersection over union
+SAME_ROOM = 0.55  # share of the room; a raised arm hides some of it
+PLAIN_ROOM = 14  # standard deviation in grey levels, below which one wall is like another
+MOST_SEATS = 200
+
+
+@define(eq=False)
+class Seat:
+    box: Box
+    room: Array
+    name: Name | None
+    has_moved: bool = False
+    is_named: bool = False  # found in this frame by its caption
+    is_known: bool = False  # found in this frame by its caption, or by a room like no other
+
+    def shows_name(self, frame: Frame, tile: Tile, name: Name | None) -> bool:
+        """In the same place as before."""
+        if not self.name or self.box.iou(tile.box) < SAME_PLACE:
+            return False
+        if name and self.name.matches(name):
+            return True
+        has_grown = name is not None and name.box.w > 1.3 * self.name.box.w
+        return not has_grown and self.name.is_in(frame)
+
+
+class Seats:
+    def __init__(self) -> None:
+        self.known: list[Seat] = []
+        self.present: dict[Tile, Seat] = {}
+        self.switched_off: dict[Tile, Seat] = {}
+        self.replaced: set[Seat] = set()
+        """Those whose place has another caption in this frame."""
+
+    def rescale(self, across: float, down: float) -> None:
+        for seat in self.known:
+            seat.box = seat.box.scaled(across, down)
+            seat.name = seat.name and seat.name.scaled(across, down)
+
+    def advance(self, frame: Frame) -> None:
+        tiles = frame.layout.tiles if frame.layout else ()
+        names = {tile: Name.of(frame, tile.caption) if tile.caption else None for tile in tiles}
+        rooms = {tile: room(frame, tile.box) for tile in tiles if tile.camera_on}
+        before = [*self.present.values(), *self.switched_off.values()]
+        self.replaced, found = set(), {}
+        for tile in tiles:
+            here = max(before, key=lambda seat: seat.box.iou(tile.box), default=None)
+            here = here if here and here.box.iou(tile.box) >= SAME_PLACE else None
+            if seat := self._find(frame, tile, here, names[tile], rooms.get(tile)):
+                found[tile] = seat
+        claims = Counter(found.values())
+        found = {tile: seat for tile, seat in found.items() if claims[seat] == 1}
+        self.switched_off = {tile: seat for tile, seat in found.items() if not tile.camera_on}
+        self.present = {}
+        for tile, now in rooms.items():
+            seat = self.present[tile] = found.get(tile) or Seat(tile.box, now, None)
+            # Two guests called "iPhone" may swap places.
+            name = names[tile]
+            seat.is_named &= not name or not self._has_namesake(name, names.values())
+            seat.is_known = seat.is_named or (
+                tile in found and _stands_out(seat, now, rooms.values())
+            )
+            seat.has_moved = seat.box.iou(tile.box) < 0.85
+            seat.box, seat.room, seat.name = tile.box, now, name or seat.name
+        present = set(self.present.values())
+        absent = [seat for seat in self.known if seat not in present]
+        self.known = [*self.present.values(), *absent[:MOST_SEATS]]
+
+    def earlier_in_room_of(self, seat: Seat) -> Iterator[Seat]:
+        """The seats, latest first, that are out of view and had the room which this one has."""
+        rooms = [each.room for each in self.present.values()]
+        for other in self.known[len(self.present) :]:
+            if not (seat.name and other.name) and _stands_out(other, seat.room, rooms):
+                yield other
+
+    @staticmethod
+    def _has_namesake(name: Name, names: Iterable[Name | None]) -> bool:
+        return any(o and o is not name and name.matches(o) for o in names)
+
+    def _find(
+        self, frame: Frame, tile: Tile, here: Seat | None, name: Name | None, now: Array | None
+    ) -> Seat | None:
+        def has_room(seat: Seat) -> bool:
+            return now is None or shared_room(seat.room, now) >= SAME_ROOM
+
+        if here and here.shows_name(frame, tile, name):
+            if has_room(here):
+                here.is_named = True
+                return here
+        elif here and here.name and name and here.name.matches(name) is False:
+            self.replaced.add(here)
+        elif here and now is not None and has_room(here):
+            here.is_named = False
+            return here
+        namesakes = [
+            seat
+            for seat in self.known
+            if name and seat.name and seat.name.matches(name) and has_room(seat)
+        ]
+        if len(namesakes) != 1:
+            return None
+        namesakes[0].is_named = True
+        return namesakes[0]
+
+
+def _stands_out(seat: Seat, now: Array, rooms: Iterable[Array]) -> bool:
+    """Whether the room is the same as before, and is neither a bare wall nor a shared backdrop."""
+    others = (other for other in rooms if other is not now)
+    return bool(
+        np.std(now, axis=0).max() > PLAIN_ROOM
+        and shared_room(seat.room, now) >= SAME_ROOM
+        and all(shared_room(other, now) < SAME_ROOM for other in others)
+    )

@@ -1,0 +1,154 @@
+"""Whole analyses of made-up calls, in which jaws move with a voice or apart from it."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+import pytest
+from call_world import name_of, seat
+
+from engage_fw import SAMPLE_RATE, Clip, EngageError, analyze
+from engage_fw.testing import Seat, Theme, draw_call, write_recording
+from engage_plugins.roles.lip_sync.jaw import Trace
+from engage_plugins.roles.lip_sync.verdict import _holds_the_floor, in_step
+from engage_plugins.roles.lip_sync.voice import Loudness
+
+SECONDS, RATE = 20, 12.5
+QUICK = dict.fromkeys(["landmarks", "emotion", "yawn", "audio"], "none") | {"config": False}
+
+
+def syllables(seed, times_s):
+    knots = np.random.default_rng(seed).random(SECONDS * 8 + 1) ** 2
+    return np.interp(times_s, np.arange(len(knots)) / 8, knots)
+
+
+def voice(time_s):
+    return syllables(0, time_s)
+
+
+def chewing(time_s):
+    return syllables(4, time_s)
+
+
+def silent(time_s):
+    return 0
+
+
+def sound():
+    times_s = np.arange(SECONDS * SAMPLE_RATE) / SAMPLE_RATE
+    return (0.3 * voice(times_s) * np.sin(2 * np.pi * 700 * times_s)).astype(np.float32)
+
+
+def record(path, jaws, size=(640, 360), extra=()):
+    screen = draw_call([*map(seat, range(len(jaws))), *extra], theme=Theme(*size))
+
+    @cache
+    def camera(person, sway, jaw):
+        _, _, w, h = map(int, screen.layout.tiles[person].box.xywh)
+        return cv2.resize(seat(person, sway, jaw=jaw).picture, (w, h))[:-24]  # above the caption
+
+    def picture(time_s):
+        pixels = screen.pixels.copy()
+        for n, (jaw, tile) in enumerate(zip(jaws, screen.layout.tiles, strict=False)):
+            pixels[tile.box.slices][:-24] = camera(n, time_s // 5 % 2, round(10 * jaw(time_s)) / 2)
+        return pixels
+
+    return write_recording(path, map(picture, np.arange(SECONDS * RATE) / RATE), RATE, sound())
+
+
+@pytest.fixture(scope="module")
+def lesson(tmp_path_factory):
+    """A presenter who stops for a question, someone who asks it, a chewer, and a camera off."""
+
+    def is_asking(time_s):
+        return 9 < time_s < 13
+
+    jaws = lambda t: voice(t) * (not is_asking(t)), lambda t: voice(t) * is_asking(t), chewing
+    path = tmp_path_factory.mktemp("lesson") / "lesson.mp4"
+    return record(path, jaws, size=(960, 540), extra=[Seat(name_of(3))])
+
+
+def roles(report):
+    faces = sorted(report.frames[-1].faces, key=lambda face: (face.box.y // 270, face.box.x))
+    return [(face.role, face.counted) for face in faces]
+
+
+@pytest.mark.parametrize("profile", ["standard", "no-emotion"])
+def test_the_presenter_is_left_out_but_not_who_asks_or_chews(lesson, profile):
+    report = analyze(lesson, per_face=True, privacy_profile=profile, **QUICK)
+    assert roles(report) == [("presenter", False), ("audience", True), ("audience", True)]
+    assert (report.intervals[0].participants, report.intervals[0].cameras_off) == (2, 1)
+
+
+def test_presenter_none_counts_everyone(lesson):
+    assert analyze(lesson, presenter="none", **QUICK).intervals[0].participants == 3
+
+
+def test_a_name_overrides_the_lips_and_is_written_nowhere(lesson, tmp_path):
+    pytest.importorskip("rapidocr")
+    report = analyze(lesson, "out", presenter=name_of(1), per_face=True, **QUICK)
+    assert [role for role, _ in roles(report)] == ["audience", "presenter", "audience"]
+    assert report.privacy.people_listed == 0
+    assert not any(b"Omar" in file.read_bytes() for file in (tmp_path / "out").iterdir())
+
+
+def test_a_name_that_is_on_no_tile_is_reported(lesson):
+    pytest.importorskip("rapidocr")
+    report = analyze(lesson, presenter="Nobody Here", **QUICK)
+    assert [w for w in report.warnings if "presenter's name" in w and "Nobody" not in w]
+    assert report.intervals[0].participants == 3
+
+
+def test_an_empty_name_is_refused(lesson):
+    with pytest.raises(EngageError, match="presenter"):
+        analyze(lesson, presenter=" ", **QUICK)
+
+
+def test_an_excluded_tile_is_no_camera_off(lesson):
+    report = analyze(lesson, exclude_region=["0.5,0.5,0.5,0.5"], presenter="none", **QUICK)
+    assert (report.intervals[0].participants, report.intervals[0].cameras_off) == (3, 0)
+
+
+def test_under_strict_the_presenter_is_not_one_of_the_five(tmp_path):
+    call = record(tmp_path / "six.mp4", [voice, *[silent] * 5], size=(960, 360))
+    assert analyze(call, privacy_profile="strict", **QUICK).intervals[0].participants == 5
+
+
+def test_a_recording_of_the_presenter_alone_has_no_engagement_and_says_what_to_record():
+    report = analyze(record("talk.mp4", [voice]), **QUICK)
+    assert report.engagement is None
+    assert [w for w in report.warnings if "only its presenter" in w and "gallery view" in w]
+
+
+@pytest.mark.parametrize("jaw", [silent, chewing])
+def test_a_lone_viewer_of_a_lesson_is_the_audience(jaw):
+    assert analyze(record("viewer.mp4", [jaw]), **QUICK).intervals[0].participants == 1
+
+
+def test_a_jaw_keeps_time_with_its_own_voice_though_delayed_and_seldom_with_another():
+    loudness = Loudness()
+    loudness.hear(Clip(0, SECONDS, sound()))
+    bursts = [start_s + np.arange(33) / RATE for start_s in range(1, 18, 3)]
+
+    def evidence(seed, delay_s=0):
+        return in_step(
+            [Trace(1, t, np.diff(syllables(seed, t + delay_s))) for t in bursts], loudness
+        )
+
+    assert min(evidence(0, delay_s) for delay_s in (-0.15, 0, 0.2)) > 10
+    assert sum(evidence(seed) > 0 for seed in range(1, 101)) <= 10
+
+
+@pytest.mark.parametrize(
+    ("talks", "stays_long", "bursts", "presents"),
+    [
+        ("11011", True, 5, True),
+        ("01000", True, 5, False),
+        ("11", False, 40, False),  # in view only while asking, as in speaker view
+        ("11", True, 40, True),
+        ("0" * 30 + "110111" + "0" * 30, True, 66, True),  # one talk of many
+        ("0100010001000100", True, 16, False),
+    ],
+)
+def test_who_holds_the_floor(talks, stays_long, bursts, presents):
+    assert _holds_the_floor([each == "1" for each in talks], stays_long, bursts) == presents
