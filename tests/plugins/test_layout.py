@@ -94,8 +94,10 @@ def test_a_photo_on_a_slide_is_part_of_the_screen(grey):
     assert (layout.tiles, layout.screen) == ((), Box(0, 0, 1280, 720))
 
 
-def test_a_room_camera_has_no_layout():
+@pytest.mark.parametrize("is_bare", [False, True])
+def test_a_room_camera_has_no_layout(is_bare):
     hall = cv2.resize(room(1), (1280, 720))
+    hall[: 500 * is_bare] = 255
     hall[:, 900:915] = 30  # a door frame
     faces = [Box(100 + 230 * n, 300 + 40 * (n % 2), 50, 60) for n in range(5)]
     assert layout_of(hall, faces) is None

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from call_world import name_of, seat
 
-from engage_fw import SAMPLE_RATE, Clip, EngageError, analyze
+from engage_fw import SAMPLE_RATE, Clip, EngageError, Span, analyze
 from engage_fw.testing import Seat, Theme, draw_call, write_recording
 from engage_plugins.roles.lip_sync.jaw import Trace
-from engage_plugins.roles.lip_sync.verdict import _holds_the_floor, in_step
+from engage_plugins.roles.lip_sync.verdict import holds_the_floor, in_step
 from engage_plugins.roles.lip_sync.voice import Loudness
 
 SECONDS, RATE = 20, 12.5
@@ -140,15 +140,20 @@ def test_a_jaw_keeps_time_with_its_own_voice_though_delayed_and_seldom_with_anot
 
 
 @pytest.mark.parametrize(
-    ("talks", "stays_long", "bursts", "presents"),
+    ("bursts", "step_s", "presents"),
     [
-        ("11011", True, 5, True),
-        ("01000", True, 5, False),
-        ("11", False, 40, False),  # in view only while asking, as in speaker view
-        ("11", True, 40, True),
-        ("0" * 30 + "110111" + "0" * 30, True, 66, True),  # one talk of many
-        ("0100010001000100", True, 16, False),
+        ("11011", 75, True),
+        ("01000", 75, False),
+        ("..........11..........", 75, False),  # in view only while asking, as in speaker view
+        ("..........111.........", 75, True),
+        ("0" * 30 + "110111" + "0" * 30, 75, True),  # one talk of many
+        ("0100010001000100", 75, False),
+        ("0000111100000", 5, False),  # a long question in a short recording
+        ("0000000001111", 5, False),
     ],
 )
-def test_who_holds_the_floor(talks, stays_long, bursts, presents):
-    assert _holds_the_floor([each == "1" for each in talks], stays_long, bursts) == presents
+def test_who_holds_the_floor(bursts, step_s, presents):
+    """In each burst the person talks (1), listens (0) or is out of view (.)."""
+    talks = {n * step_s: each == "1" for n, each in enumerate(bursts)}
+    seen_s = [n * step_s for n, each in enumerate(bursts) if each != "."]
+    assert holds_the_floor(talks, Span(seen_s[0], seen_s[-1])) == presents

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from engage_fw import Box, Layout, Tile
 from engage_fw.crops import Array
 from engage_plugins.layout.grid.canvas import DARK, Canvas
@@ -26,6 +28,10 @@ def _area(box: Box) -> float:
     return box.w * box.h
 
 
+def _is_wide(box: Box) -> bool:
+    return box.w > 1.3 * box.h
+
+
 def _beside(frame: Box, box: Box) -> list[Box]:
     """The parts of the frame left of a box, above it, right of it and below it."""
     right, bottom = min(box.x + box.w, frame.w), min(box.y + box.h, frame.h)
@@ -42,8 +48,8 @@ class Finder:
 
     def __init__(self, pixels: Array, faces: Sequence[Box], was_on: Sequence[Box]) -> None:
         self._canvas = canvas = Canvas(pixels)
-        shrunk = (face.scaled(1 / canvas.step) for face in faces if face.h >= 4)
-        self._faces = {face: rectangles_around(canvas, face) for face in shrunk}
+        shrunk = [face.scaled(1 / canvas.step) for face in faces if face.h >= 4]
+        self._faces = {face: rectangles_around(canvas, face, shrunk) for face in shrunk}
         self._was_on = [tile.scaled(1 / canvas.step) for tile in was_on]
         self._groups: list[Group] = []
 
@@ -53,6 +59,7 @@ class Finder:
 
     def layout(self) -> Layout | None:
         self._find_tiles_with_faces()
+        self._seat_remaining_faces()
         self._find_tiles_that_lost_their_faces()
         if not self._faces and not self._groups:
             self._find_gallery_without_cameras()
@@ -86,6 +93,12 @@ class Finder:
                 return
             self._add(pictures)
 
+    def _seat_remaining_faces(self) -> None:
+        """Their own rectangles came to nothing, so the grid's next place is the best guess."""
+        for group in self._groups:
+            if remaining := self._untiled():
+                group.grow(dict.fromkeys(remaining, np.empty((0, 5))), self._tiles)
+
     def _is_stage(self, box: Box) -> bool:
         return _area(box) > STAGE_SHARE * _area(self._canvas.box)
 
@@ -109,7 +122,7 @@ class Finder:
         if canvas.ground(Box(0, 0, 0.1 * canvas.box.w, canvas.box.h))[0] > DARK:
             return
         shapes = (with_bars(canvas, shape) or shape for shape in lone_shapes(canvas))
-        for cell in (*self._usual_cells(), *(shape for shape in shapes if shape.w > 1.3 * shape.h)):
+        for cell in (*self._usual_cells(), *filter(_is_wide, shapes)):
             group = Group(canvas, [cell]) if canvas.inked_share(cell) else None
             if group and self._is_off_by_itself(cell, group.captions.get(cell)):
                 group.grow({}, [])
@@ -130,15 +143,15 @@ class Finder:
     def _is_on_a_slide(self, group: Group) -> bool:
         """Pictures without captions that lie within other content are part of that content."""
         frame, whole = self._canvas.box, bounds(group.tiles)
-        if group.captioned or self._is_stage(whole):
+        is_row = len(group.tiles) > 1 and whole.w > 0.75 * frame.w and _is_wide(group.tiles[0])
+        if group.captioned or is_row or self._is_stage(whole):
             return False
         around = _beside(frame, whole)
         is_bare = self._canvas.inked_share(max(around, key=_area)) < 0.015
         if is_bare and all(map(self._is_backdrop, around)):
             return False
         gaps = [part.w / frame.w for part in around[::2]] + [p.h / frame.h for p in around[1::2]]
-        is_thumbnail = group.tiles[0].h < 0.4 * frame.h
-        return min(gaps) > DOCKED or not (is_thumbnail or len(self._groups) > 1)
+        return min(gaps) > DOCKED
 
     def _is_backdrop(self, box: Box) -> bool:
         """Plain and dark, apart from the tiles in it and a few buttons."""
@@ -166,26 +179,29 @@ class Finder:
         stage = self._stage()
         if stage is None:
             return None
-        faces = [face for face in unframed if stage.holds(face)]
+        faces = list(filter(stage.holds, unframed))
         close_ups = [face for face in faces if face.h > CLOSE_UP * stage.h]
-        grey, plain_share = self._canvas.ground(stage)
-        is_drawn = plain_share > DRAWN_SHARE
-        if faces:
-            is_camera = not is_drawn or any(self._is_central(face, stage) for face in close_ups)
-        else:
-            is_camera = not is_drawn and any(tile.iou(stage) > 0.7 for tile in self._was_on)
-        if is_camera:
+        if self._shows_camera(stage, faces, close_ups):
             group = Group(self._canvas, [self._canvas.without_bars(stage)])
-            if self._groups or group.captioned or len(close_ups) == 1 or len(faces) <= 1:
+            if group.captioned or len(close_ups) == 1 or len(faces) <= (0 if self._groups else 1):
                 self._groups.append(group)
-            return None
+                return None
+            # Beside tiles, it is a photo or a film that someone shares. Alone, it is a room.
+            return stage if self._groups else None
         self._add_bubbles(faces, close_ups)
-        is_blank = grey < DARK and self._canvas.inked_share(stage.grown(*[-0.02] * 3)) < 0.001
+        is_dark = self._canvas.ground(stage)[0] < DARK
+        is_blank = is_dark and self._canvas.inked_share(stage.grown(*[-0.02] * 3)) < 0.001
         return None if is_blank else stage
 
-    @staticmethod
-    def _is_central(face: Box, stage: Box) -> bool:
-        return abs(face.centre[0] - stage.centre[0]) < 0.22 * stage.w
+    def _shows_camera(self, stage: Box, faces: Sequence[Box], close_ups: Sequence[Box]) -> bool:
+        is_drawn = self._canvas.ground(stage)[1] > DRAWN_SHARE
+        if not faces:
+            return not is_drawn and any(tile.iou(stage) > 0.7 for tile in self._was_on)
+        # A bare wall or black bars are of one grey too, but then the people are the main thing.
+        people = bounds([face.grown(1, 1, 3) for face in faces]).within(stage)
+        is_crowd = len(faces) > 2 and not self._groups and _area(people) > 0.15 * _area(stage)
+        is_central = (abs(face.centre[0] - stage.centre[0]) < 0.22 * stage.w for face in close_ups)
+        return not is_drawn or is_crowd or any(is_central)
 
     def _add_bubbles(self, faces: Sequence[Box], close_ups: Sequence[Box]) -> None:
         """A camera over the screen may have no outline: it is round, or its background is cut."""
@@ -193,7 +209,9 @@ class Finder:
         for face in faces:
             x, y = face.centre[0] / frame.w, face.centre[1] / frame.h
             if face in close_ups or (min(x, 1 - x) < IN_CORNER and min(y, 1 - y) < 1.3 * IN_CORNER):
-                self._groups.append(Group(self._canvas, [face.grown(0.8, 0.4, 0.7).within(frame)]))
+                bubble = Group(self._canvas, [face.grown(0.8, 0.4, 0.7).within(frame)])
+                bubble.captions = dict.fromkeys(bubble.captions)  # its corners are a guess
+                self._groups.append(bubble)
 
     def _tile(self, box: Box, caption: Box | None) -> Tile:
         canvas = self._canvas

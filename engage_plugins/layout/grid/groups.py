@@ -8,7 +8,7 @@ from engage_fw import Box
 from engage_fw.crops import Array
 from engage_plugins.layout.grid.canvas import Canvas
 from engage_plugins.layout.grid.captions import Style, find_captions
-from engage_plugins.layout.grid.outlines import is_free, is_outdone
+from engage_plugins.layout.grid.outlines import is_free, outdone
 from engage_plugins.layout.grid.placeholders import (
     holds_square_picture,
     placeholder_in,
@@ -16,8 +16,9 @@ from engage_plugins.layout.grid.placeholders import (
 )
 
 WIDEST_GAP = 0.14  # of a tile's height
-CLEAR_OUTLINE, FAINT_OUTLINE = 0.75, 0.5
+CLEAR_OUTLINE, FAINT_OUTLINE, GRID_OUTLINE = 0.75, 0.5, 0.3
 BOTH_EDGES = 1.4  # summed over two opposite sides; one alone may be the next tile's
+USUAL_PENALTY = 0.08  # by which a rectangle's merit is below its outline's
 MOST_TILES = 100
 
 
@@ -75,10 +76,11 @@ class Group:
                 tried.append(place)
                 tile, outline = self._snapped(place)
                 caption = self._caption(tile)
+                row = np.array([[*tile.xywh, outline - USUAL_PENALTY]])
                 rivals = [found for face, found in faces.items() if tile.holds(face)]
                 if (
                     is_free(tile, [*taken, *self.captions])
-                    and not any(is_outdone(tile, outline - 0.08, found) for found in rivals)
+                    and not any(outdone(row, found)[0] for found in rivals)
                     and self._is_tile(tile, outline, caption, has_face=bool(rivals))
                 ):
                     self.captions[tile] = caption
@@ -118,7 +120,9 @@ class Group:
 
     def _is_tile(self, tile: Box, outline: float, caption: Box | None, has_face: bool) -> bool:
         if has_face:
-            return outline > FAINT_OUTLINE or caption is not None
+            # In a grid, a side may be lost between two rooms of the same colour.
+            least = GRID_OUTLINE if len(self.captions) > 2 else FAINT_OUTLINE
+            return outline > least or caption is not None
         if placeholder := placeholder_in(self._canvas, tile, caption):
             signs = (caption, placeholder.emblem, outline > CLEAR_OUTLINE, placeholder.is_dark)
             # The empty end of a gallery's last row is dark, and the tiles around it outline it.

@@ -1,10 +1,9 @@
 """The rectangles that may be a face's tile, and the size that most faces agree on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from engage_fw import Box
 from engage_fw.crops import Array
@@ -12,10 +11,12 @@ from engage_plugins.layout.grid.canvas import Canvas
 
 LINES_A_SIDE, KEPT_A_FACE = 7, 16
 WIDEST_GAP = 7  # pixels
+EDGE_SHARE = 0.08  # by which two tiles may overlap, as their outlines are not exact
 WEAKEST_LINE, WEAKEST_OUTLINE = 0.3, 0.62
 REACH_ACROSS, REACH_DOWN = 7.0, 5.0  # from a face to its tile's edge, in heights of the face
 NARROWEST, WIDEST = 0.5, 3.0  # width over height
 CAMERA_SHAPES, RARITY = np.log([16 / 9, 4 / 3, 1, 9 / 16]), np.array([0, 0.02, 0.04, 0.04])
+SHARED_TILE = 0.12  # the merit that a rectangle loses for holding a second face
 SAME_SIZE, FAR_BETTER = 0.02, 0.06
 # A door and a shelf can frame one face, but not two alike. At the frame's border, a door will do.
 LONE_OUTLINE, SPANNING_OUTLINE = 0.76, 0.86
@@ -23,14 +24,15 @@ LONE_OUTLINE, SPANNING_OUTLINE = 0.76, 0.86
 
 def _strongest(lines: Array, shares: Array) -> Array:
     """Among lines in order of distance from a face."""
-    padded = np.pad(shares, 1)
-    peaks = (shares > padded[:-2]) & (shares >= padded[2:]) & (shares > WEAKEST_LINE)
+    padded = np.concatenate([[0], shares, [0]])
+    peaks = np.flatnonzero(
+        (shares > padded[:-2]) & (shares >= padded[2:]) & (shares > WEAKEST_LINE)
+    )
     # Of the two edges of a gap, the nearer one is the tile's.
-    nearer = sliding_window_view(np.pad(shares * peaks, (WIDEST_GAP, 0)), WIDEST_GAP)[:-1].max(1)
-    peaks &= nearer < shares - 0.15
-    merit = np.where(peaks, shares - np.linspace(0, 0.25, len(lines)), -1)
-    best = np.argsort(-merit)[:LINES_A_SIDE]
-    return np.asarray(lines[best[peaks[best]]])
+    beyond, rise = (np.subtract.outer(each, each) for each in (peaks, shares[peaks]))
+    peaks = peaks[~((beyond > 0) & (beyond <= WIDEST_GAP) & (rise <= 0.15)).any(1)]
+    merit = shares[peaks] - 0.25 * peaks / max(len(lines), 1)
+    return np.asarray(lines[peaks[np.argsort(-merit)[:LINES_A_SIDE]]])
 
 
 def _lines(centre: float, nearest: float, farthest: float, end: float) -> list[Array]:
@@ -39,8 +41,8 @@ def _lines(centre: float, nearest: float, farthest: float, end: float) -> list[A
     return [before, after]
 
 
-def rectangles_around(canvas: Canvas, face: Box) -> Array:
-    """Rows of (x, y, w, h, merit), the likeliest first."""
+def rectangles_around(canvas: Canvas, face: Box, faces: Sequence[Box]) -> Array:
+    """Rows of (x, y, w, h, merit), the likeliest first. `faces` are all of the frame's."""
     (x, y), size = face.centre, face.h
     lefts, rights = (
         _strongest(lines, canvas.upright_edge(lines, y - 0.6 * size, y + 0.8 * size))
@@ -61,16 +63,22 @@ def rectangles_around(canvas: Canvas, face: Box) -> Array:
     off_centre = abs((x - left) / w - 0.5)
     # Of two outlines as good, the larger is a block of tiles or takes in the gap between them.
     merit = outline - 0.8 * odd_shape - 0.4 * off_centre**2 - 0.06 * np.log(h / size)
+    xs, ys = np.array([each.centre for each in faces]).T[..., None]
+    held = ((left < xs) & (xs < left + w) & (top < ys) & (ys < top + h)).sum(0)
+    merit -= SHARED_TILE * (held > 1)
     rows = np.column_stack([left, top, w, h, merit])[np.argsort(-merit)[:KEPT_A_FACE]]
-    return rows[[not is_outdone(Box(*row[:4]), row[4], rows) for row in rows]]
+    return rows[~outdone(rows, rows)]
 
 
-def is_outdone(box: Box, merit: float, candidates: Array) -> bool:
-    """Whether a box cuts through a far better rectangle around the same face."""
-    if not len(candidates) or merit > candidates[0, 4] - FAR_BETTER:
-        return False
-    best = Box(*candidates[0, :4])
-    return best.share_in(box) < 0.9 and best.w * best.h < 1.85 * box.w * box.h  # not two tiles
+def outdone(rows: Array, candidates: Array) -> Array:
+    """Which rows cut through a far better rectangle around the same face."""
+    if not len(candidates):
+        return np.zeros(len(rows), bool)
+    best = candidates[:1]
+    area = best[0, 2] * best[0, 3]
+    cuts = np.maximum(_shared(rows, best), 0).prod(-1)[:, 0] < 0.9 * area
+    is_two_tiles = area >= 1.85 * rows[:, 2] * rows[:, 3]
+    return np.asarray(cuts & ~is_two_tiles & (rows[:, 4] <= best[0, 4] - FAR_BETTER))
 
 
 def lone_shapes(canvas: Canvas) -> list[Box]:
@@ -129,12 +137,16 @@ def _aligned(group: list[Box]) -> list[Box]:
     return [Box(*start, *size) for start in middles]
 
 
-def _overlaps(some: Array, others: Array) -> Array:
-    """For each pair of (x, y, w, h) rows, whether they share more than their edges."""
+def _shared(some: Array, others: Array) -> Array:
+    """For each pair of (x, y, w, h) rows, the width and height that they share."""
     a, b = some[:, None], others[None]
     ends = np.minimum(a[..., :2] + a[..., 2:4], b[..., :2] + b[..., 2:4])
-    shared = ends - np.maximum(a[..., :2], b[..., :2])
-    return np.asarray((shared > 0.08 * np.minimum(a[..., 2:4], b[..., 2:4])).all(-1))
+    return np.asarray(ends - np.maximum(a[..., :2], b[..., :2]))
+
+
+def _overlaps(some: Array, others: Array) -> Array:
+    edges = EDGE_SHARE * np.minimum(some[:, None, 2:4], others[None, :, 2:4])
+    return np.asarray((_shared(some, others) > edges).all(-1))
 
 
 def _is_free(rows: Array, taken: Sequence[Box]) -> Array:
@@ -144,6 +156,10 @@ def _is_free(rows: Array, taken: Sequence[Box]) -> Array:
     return np.asarray(~(_overlaps(rows, others) & ~is_inset).any(1))
 
 
-def is_free(box: Box, taken: Sequence[Box]) -> bool:
-    others = np.reshape([other.xywh for other in taken], (-1, 4))
-    return not _overlaps(np.array([box.xywh]), others).any()
+def is_free(box: Box, taken: Iterable[Box]) -> bool:
+    x, y, w, h = box.xywh
+    return not any(
+        min(x + w, other.x + other.w) - max(x, other.x) > EDGE_SHARE * min(w, other.w)
+        and min(y + h, other.y + other.h) - max(y, other.y) > EDGE_SHARE * min(h, other.h)
+        for other in taken
+    )

@@ -19,8 +19,8 @@ INDEPENDENT_STEPS, INDEPENDENT_DELAYS = 0.6, 5  # a share, and a count
 ODDS_ALONE, ODDS_STEADY, ODDS_OTHERWISE = 0.0, -1.0, -3.0
 STEADY_SHARE, STEADY_BURSTS = 0.75, 3
 FLOOR_SHARE = 0.45
-TURN_BURSTS, TURN_TALKING = 5, 4  # a turn of their own in a longer event
-SHORTEST_STAY_S = 120
+TURN_S, TURN_BURSTS = 360, 4  # a talk of their own in a longer event
+SHORTEST_STAY_S = 150
 
 
 def _standard(values: Array) -> Array:
@@ -40,13 +40,18 @@ def in_step(traces: Sequence[Trace], loudness: Loudness) -> float:
     return count * USUAL_CORRELATION * margin - math.log(INDEPENDENT_DELAYS)
 
 
-def _holds_the_floor(talks: Sequence[bool], stays_long: bool, bursts: int) -> bool:
-    """`talks` has an entry for each burst with speech, from their first sighting to their last."""
-    if sum(talks) < min(2, bursts):
+def holds_the_floor(talks: Mapping[float, bool], stay: Span) -> bool:
+    """`talks` says of each burst with speech, by its time, whether the person talks in it."""
+    times_s, talking = np.array(list(talks)), np.array(list(talks.values()))
+    if talking.sum() < min(2, len(talks)):
         return False
-    turns = (sum(talks[start : start + TURN_BURSTS]) for start in range(len(talks)))
-    share = sum(talks) / (len(talks) if stays_long else bursts)
-    return share >= FLOOR_SHARE or max(turns) >= TURN_TALKING
+    # Speaker view shows someone only while they ask, so a short stay is set against all speech.
+    present = (stay.start_s <= times_s) & (times_s <= stay.end_s)
+    if talking[present | (stay.duration_s < SHORTEST_STAY_S)].mean() >= FLOOR_SHARE:
+        return True
+    starts_s = times_s[talking & (times_s <= times_s[-1] - TURN_S / 2)]
+    turns = (talking[(start_s <= times_s) & (times_s <= start_s + TURN_S)] for start_s in starts_s)
+    return any(turn.sum() >= max(TURN_BURSTS, STEADY_SHARE * len(turn)) for turn in turns)
 
 
 def _people(
@@ -81,11 +86,7 @@ def presenters(
     candidates = [
         person
         for person, traces in talking.items()
-        if _holds_the_floor(
-            [t in traces for t in heard if stays[person].start_s <= t <= stays[person].end_s],
-            stays[person].duration_s >= SHORTEST_STAY_S,
-            len(heard),
-        )
+        if holds_the_floor({time_s: time_s in traces for time_s in heard}, stays[person])
     ]
 
     def odds(person: int) -> float:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 
+import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -22,8 +23,10 @@ class Loudness:
         hop = round(HOP_S * SAMPLE_RATE)
         samples = np.pad(clip.part(clip.start_s, clip.end_s).samples, hop)
         windows = sliding_window_view(samples, 2 * hop)[::hop] * np.hanning(2 * hop).astype("f4")
-        band = slice(*(round(hz * 2 * HOP_S) for hz in (LOWEST_HZ, HIGHEST_HZ)))
-        amplitude = np.linalg.norm(np.fft.rfft(windows)[:, band], axis=1) / hop
+        band = slice(*(2 * round(hz * 2 * HOP_S) - 1 for hz in (LOWEST_HZ, HIGHEST_HZ)))
+        # The transform gives the real and imaginary parts of each frequency side by side.
+        spectra = cv2.dft(windows, flags=cv2.DFT_ROWS)[:, band]
+        amplitude = np.linalg.norm(spectra, axis=1) / hop
         levels = np.convolve(np.sqrt(amplitude), np.ones(3) / 3, "same").astype(np.float32)
         self._clips.append((clip.start_s, levels, float(np.quantile(levels, 0.95))))
 

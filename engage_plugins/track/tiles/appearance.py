@@ -54,7 +54,7 @@ def _clothes(frame: Frame, face: Box) -> Array | None:
     return _thumbnail(frame, seen, 6).reshape(-1, 3).astype(float)
 
 
-def room(frame: Frame, tile: Box) -> Array:
+def room_of(frame: Frame, tile: Box) -> Array:
     """The colours along the top and the sides of a tile, where its owner seldom is."""
     around = np.ones((CELLS, CELLS), bool)
     around[3:, 4:-4] = False

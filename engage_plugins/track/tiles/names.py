@@ -24,7 +24,7 @@ def _ink(frame: Frame, box: Box) -> Array:
         return np.zeros((1, 1), np.uint8)
     side = max(3, len(green) // 4) | 1
     # What is bright up to the border is the picture around a label, however thin the crop cuts it.
-    padded = np.pad(green, side, "edge")
+    padded = cv2.copyMakeBorder(green, side, side, side, side, cv2.BORDER_REPLICATE)
     ink = cv2.morphologyEx(padded, cv2.MORPH_TOPHAT, np.ones((side, side), np.uint8))
     return ink[side:-side, side:-side]
 
@@ -37,6 +37,8 @@ def _shrunk(ink: Array) -> Array:
 
 def _likeness(some: Array, other: Array) -> float:
     """The correlation of the piece that matches worst, each free to slide a little."""
+    if abs(some - other).max() < 0.1 * some.max():
+        return 1
     padded = cv2.copyMakeBorder(other, 1, 1, 3, 3, cv2.BORDER_REPLICATE)
     pieces = (
         cv2.matchTemplate(padded[:, x : x + PIECE + 6], some[:, x : x + PIECE], cv2.TM_CCORR_NORMED)

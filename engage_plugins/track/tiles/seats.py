@@ -8,7 +8,7 @@ from attrs import define
 
 from engage_fw import Box, Frame, Tile
 from engage_fw.crops import Array
-from engage_plugins.track.tiles.appearance import room, shared_room
+from engage_plugins.track.tiles.appearance import room_of, shared_room
 from engage_plugins.track.tiles.names import Name
 
 SAME_PLACE = 0.6  # intersection over union
@@ -24,7 +24,8 @@ class Seat:
     name: Name | None
     has_moved: bool = False
     is_named: bool = False  # found in this frame by its caption
-    is_known: bool = False  # found in this frame by its caption, or by a room like no other
+    is_known: bool = False  # found by its caption, or by a room that is more than a bare wall
+    is_unique: bool = False  # found by its caption, or by a room that no other tile shows
 
     def shows_name(self, frame: Frame, tile: Tile, name: Name | None) -> bool:
         """In the same place as before."""
@@ -52,7 +53,7 @@ class Seats:
     def advance(self, frame: Frame) -> None:
         tiles = frame.layout.tiles if frame.layout else ()
         names = {tile: Name.of(frame, tile.caption) if tile.caption else None for tile in tiles}
-        rooms = {tile: room(frame, tile.box) for tile in tiles if tile.camera_on}
+        rooms = {tile: room_of(frame, tile.box) for tile in tiles if tile.camera_on}
         before = [*self.present.values(), *self.switched_off.values()]
         self.replaced, found = set(), {}
         for tile in tiles:
@@ -69,9 +70,8 @@ class Seats:
             # Two guests called "iPhone" may swap places.
             name = names[tile]
             seat.is_named &= not name or not self._has_namesake(name, names.values())
-            seat.is_known = seat.is_named or (
-                tile in found and _stands_out(seat, now, rooms.values())
-            )
+            seat.is_known = seat.is_named or (tile in found and _is_furnished(now))
+            seat.is_unique = seat.is_named or (seat.is_known and _is_unique(now, rooms.values()))
             seat.has_moved = seat.box.iou(tile.box) < 0.85
             seat.box, seat.room, seat.name = tile.box, now, name or seat.name
         present = set(self.present.values())
@@ -81,8 +81,10 @@ class Seats:
     def earlier_in_room_of(self, seat: Seat) -> Iterator[Seat]:
         """The seats, latest first, that are out of view and had the room which this one has."""
         rooms = [each.room for each in self.present.values()]
+        if not (_is_furnished(seat.room) and _is_unique(seat.room, rooms)):
+            return
         for other in self.known[len(self.present) :]:
-            if not (seat.name and other.name) and _stands_out(other, seat.room, rooms):
+            if not (seat.name and other.name) and shared_room(other.room, seat.room) >= SAME_ROOM:
                 yield other
 
     @staticmethod
@@ -115,11 +117,10 @@ class Seats:
         return namesakes[0]
 
 
-def _stands_out(seat: Seat, now: Array, rooms: Iterable[Array]) -> bool:
-    """Whether the room is the same as before, and is neither a bare wall nor a shared backdrop."""
-    others = (other for other in rooms if other is not now)
-    return bool(
-        np.std(now, axis=0).max() > PLAIN_ROOM
-        and shared_room(seat.room, now) >= SAME_ROOM
-        and all(shared_room(other, now) < SAME_ROOM for other in others)
-    )
+def _is_furnished(room: Array) -> bool:
+    return bool(np.std(room, axis=0).max() > PLAIN_ROOM)
+
+
+def _is_unique(room: Array, rooms: Iterable[Array]) -> bool:
+    """Many people may have chosen the same virtual background."""
+    return all(other is room or shared_room(other, room) < SAME_ROOM for other in rooms)

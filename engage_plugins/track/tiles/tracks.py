@@ -207,7 +207,7 @@ class Tracks:
 
     def _keeps_seat(self, track: Track) -> bool:
         seat = track.seat
-        return bool(seat and seat.is_known and seat in self._seats.present.values())
+        return bool(seat and seat.is_unique and seat in self._seats.present.values())
 
     def _links_by_seat(self, unlinked: dict[Look, Tile | None], links: Links) -> Links:
         found = {}
