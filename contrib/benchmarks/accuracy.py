@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from contrib import datasets
-from contrib.benchmarks import detection, expression, pose, screens, sound
+from contrib.benchmarks import detection, expression, layout, pose, screens, sound
 from contrib.benchmarks.scoring import FACE_STAGES, Settings, Task, Trial
 from engage_fw import model_folder
 
@@ -16,6 +16,7 @@ TASKS: dict[str, Task] = {
         detection.galleries,
         detection.masks,
         detection.groups,
+        layout.tiles,
         pose.aflw2000,
         pose.looking_away,
         expression.ferplus,

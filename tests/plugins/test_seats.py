@@ -7,8 +7,8 @@ from call_world import laid_out, name_of, seat
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engage_fw import Box
-from engage_fw.testing import Seat, Theme, draw_call
+from engage_fw import Box, analyze
+from engage_fw.testing import Seat, Theme, draw_call, write_recording
 from engage_plugins.track.tiles.tracks import Tracks
 
 
@@ -108,3 +108,19 @@ def test_a_box_on_a_chart_is_nobody():
     chart = evolve(gallery(), pixels=np.full((720, 1280, 3), 250, np.uint8), faces=())
     _, tracks = follow(chart, evolve(chart, faces=(Box(1100, 60, 80, 90),)), chart)
     assert tracks.stills() == {1}
+
+
+@pytest.mark.parametrize(
+    ("excluded", "people", "away", "cameras_off"),
+    [((), 3, 1, 1), ((name_of(1), name_of(2)), 2, 0, 0)],
+)
+def test_heads_down_and_cameras_off_are_counted_unless_excluded(
+    excluded, people, away, cameras_off
+):
+    pytest.importorskip("rapidocr")
+    up = [gallery(sway=n % 2) for n in range(4)]
+    later = [gallery(sway=n % 2, seat1=seat(1, down=100), seat2=Seat(name_of(2))) for n in range(4)]
+    call = write_recording("call.mp4", (screen.pixels for screen in up + later), 1 / 5)
+    off = dict.fromkeys(["landmarks", "emotion", "yawn", "measure"], "none")
+    last = analyze(call, config=False, interval=20, exclude_name=excluded, **off).intervals[-1]
+    assert (last.participants, last.looking_away, last.cameras_off) == (people, away, cameras_off)
