@@ -73,9 +73,9 @@ class Box:
         )
         return Box(x, y, max(0, right - x), max(0, bottom - y))
 
-    def holds(self, other: Box) -> bool:
-        """Whether the other's centre is in this box."""
-        x, y = other.centre
+    def holds(self, face: Box) -> bool:
+        """Whether a face's brow is in this box. A low face's centre may be in the tile below."""
+        x, y = face.centre[0], face.y + 0.3 * face.h
         return self.x <= x < self.x + self.w and self.y <= y < self.y + self.h
 
     def share_in(self, other: Box) -> float:
@@ -109,7 +109,7 @@ class Layout:
     screen: Box | None = None
 
     def tile_of(self, box: Box) -> Tile | None:
-        """The smallest tile that holds the centre of a box, so that an inset wins."""
+        """The smallest tile that `holds` a face, so that an inset wins."""
         holding = (tile for tile in self.tiles if tile.box.holds(box))
         return min(holding, key=lambda tile: tile.box.w * tile.box.h, default=None)
 

@@ -119,8 +119,15 @@ def test_heads_down_and_cameras_off_are_counted_unless_excluded(
 ):
     pytest.importorskip("rapidocr")
     up = [gallery(sway=n % 2) for n in range(4)]
-    later = [gallery(sway=n % 2, seat1=seat(1, down=100), seat2=Seat(name_of(2))) for n in range(4)]
+    later = [gallery(sway=n % 2, seat1=seat(1, down=135), seat2=Seat(name_of(2))) for n in range(4)]
     call = write_recording("call.mp4", (screen.pixels for screen in up + later), 1 / 5)
     off = dict.fromkeys(["landmarks", "emotion", "yawn", "measure"], "none")
     last = analyze(call, config=False, interval=20, exclude_name=excluded, **off).intervals[-1]
     assert (last.participants, last.looking_away, last.cameras_off) == (people, away, cameras_off)
+
+
+def test_a_face_that_sinks_half_out_of_its_tile_is_not_put_in_the_tile_below():
+    low = gallery(seat1=seat(1, down=100))
+    low = evolve(low, faces=(*low.faces, Box(886, 297, 146, 168)))
+    numbers, tracks = follow(gallery(), low)
+    assert (numbers[-1], tracks.hidden) == ([1, 3, 4, 2], {})

@@ -44,13 +44,14 @@ def _lines(centre: float, nearest: float, farthest: float, end: float) -> list[A
 def rectangles_around(canvas: Canvas, face: Box, faces: Sequence[Box]) -> Array:
     """Rows of (x, y, w, h, merit), the likeliest first. `faces` are all of the frame's."""
     (x, y), size = face.centre, face.h
+    brow = y - 0.2 * size
     lefts, rights = (
         _strongest(lines, canvas.upright_edge(lines, y - 0.6 * size, y + 0.8 * size))
         for lines in _lines(x, 0.4 * face.w, REACH_ACROSS * size, canvas.box.w)
     )
     tops, bottoms = (
         _strongest(lines, canvas.level_edge(lines, x - size, x + size))
-        for lines in _lines(y, 0.15 * size, REACH_DOWN * size, canvas.box.h)
+        for lines in _lines(brow, 0.1 * size, REACH_DOWN * size, canvas.box.h)
     )
     left, top, right, bottom = np.ix_(lefts, tops, rights, bottoms)
     outline = canvas.outline(left, top, right, bottom)
