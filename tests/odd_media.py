@@ -5,6 +5,8 @@ from fractions import Fraction
 import av
 import numpy as np
 
+from engage_fw.media.writer import ENCODER_OPTIONS
+
 WIDTH, HEIGHT, BITS = 160, 96, 10
 TONE = (6, 9)  # the seconds in which a tone sounds
 
@@ -34,7 +36,7 @@ def time_shown(pixels):
 
 def _add_sound(container, codec, gains, rate, heard, offset_s, layout=None):
     layout = layout or {1: "mono", 2: "stereo", 6: "5.1", 8: "7.1"}[len(gains)]
-    stream = container.add_stream(codec, rate, layout=layout)
+    stream = container.add_stream(codec, rate, ENCODER_OPTIONS.get(codec), layout=layout)
 
     def packets():
         for start, end in heard:

@@ -15,6 +15,7 @@ CODECS = {".webm": ("libvpx-vp9", "libopus"), ".ogg": ("", "libopus"), ".wav": (
 USUAL_CODECS = ("libx264", "aac")
 BLOCK_SAMPLES = 2**20  # FFmpeg refuses a frame of 2 GB, which is nine hours of sound
 ENCODER_OPTIONS = {
+    "aac": {"aac_coder": "fast"},  # the other coders of PyAV 19.1 can hang on sound at 16 kHz
     "libx264": {"preset": "veryfast"},
     "libvpx-vp9": {"deadline": "realtime", "cpu-used": "8", "crf": "28", "b": "0"},
 }
@@ -38,9 +39,10 @@ def write_recording(
     with av.open(f"file:{path}", "w") as container:
         container.metadata.update({"comment": comment} if comment else {})
         video: Any = None
-        audio: Any = (
-            None if sound is None else container.add_stream(audio_codec, sample_rate, layout="mono")
-        )
+        audio: Any = None
+        if sound is not None:
+            options = ENCODER_OPTIONS.get(audio_codec)
+            audio = container.add_stream(audio_codec, sample_rate, options, layout="mono")
         written = 0
 
         def write_sound(until: int) -> None:
