@@ -1,5 +1,6 @@
 """Which parts of a recorded event held the audience. Programs and plugins import from here."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -59,6 +60,9 @@ from engage_fw.records.timeline import Band, Interval, Labelled, Moment, Observa
 if TYPE_CHECKING:
     from engage_fw.pipeline.session import Session
     from engage_fw.pipeline.streams import Source
+
+# ONNX Runtime reports its use unless this is set when it is imported, by whichever plugin.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 # These bring the decoder with them, which `engage --help` must not wait for.
 _ON_DEMAND = {"Session": "engage_fw.pipeline.session", "Source": "engage_fw.pipeline.streams"}

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, cast
 
+from engage_fw.errors import ConfigError
+
 if TYPE_CHECKING:
     from engage_fw.config.settings import Settings
     from engage_fw.pipeline.session import Session
@@ -91,12 +93,21 @@ def open_recording(recording: str | Path, *, config: Config = None, **settings: 
 
 
 def load_plugin(stage: str, name: str, *, device: str = "auto", **options: Any) -> Plugin:
-    """An installed plugin, loaded, to call directly. Call its `close` when you are done."""
+    """An installed plugin, loaded, to call directly. Call its `close` when you are done.
+
+    Raises `ConfigError` if the machine's policy forbids what the plugin infers.
+    """
     from engage_fw.config.structuring import structured
     from engage_fw.plugins.base import Context
     from engage_fw.plugins.catalog import Catalog
+    from engage_fw.plugins.selection import forbidden
+    from engage_fw.plugins.stages import STAGES
+    from engage_fw.privacy.rules import load_rules
 
     kind = Catalog().load(stage, name)
+    inferences = () if stage == "privacy" else (*STAGES[stage].infers, *(kind.infers or ()))
+    if obstacle := forbidden(inferences, load_rules(_settings(False, {}))):
+        raise ConfigError(f"{stage} plugin {name!r} {obstacle}")
     plugin = kind(structured(kind.Options, options, f"options of {name}"), Context(device))
     plugin.check()
     plugin.load()

@@ -1,6 +1,5 @@
 """Loading RapidOCR, for every plugin that reads text."""
 
-import os
 from collections.abc import Mapping
 from importlib.util import find_spec
 from typing import Any
@@ -16,7 +15,6 @@ def require_ocr(purpose: str) -> None:
 
 def load_ocr(parameters: Mapping[str, Any]) -> Any:
     """A RapidOCR engine with the models of its own wheel."""
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime reads this when it is imported
     from rapidocr import RapidOCR
 
     return RapidOCR(

@@ -4,6 +4,8 @@ import os
 import time
 from pathlib import Path
 
+from toy_world import ColourMatcher
+
 from engage_fw import Plugin, hookimpl
 
 
@@ -22,3 +24,7 @@ class Fate(Plugin):
             Path("note").replace(note)
             time.sleep(120)
         return name
+
+
+class ByPhoto(ColourMatcher):
+    matches = ("name", "photo")

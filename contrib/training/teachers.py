@@ -1,8 +1,5 @@
 """Published models that label the training pictures."""
 
-import os
-import subprocess
-import sys
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,6 +8,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from contrib.datasets import reference
+from contrib.training import packs
 from engage_fw.crops import Array, box_transform, warp
 from engage_plugins.face.retinaface.network import RetinaFace, fitting
 from engage_plugins.inference import read_weights, ready
@@ -68,9 +66,14 @@ def mediapipe(pack: Path) -> dict[str, Array]:
     """68 landmarks and 52 blendshapes for each face of a pack; NaN where none was found."""
     labels = pack.with_suffix(".mesh.npz")
     if not labels.exists():
-        # MediaPipe brings a second OpenCV, so it may live in an environment of its own.
-        python = os.environ.get("MEDIAPIPE_PYTHON", sys.executable)
-        script = Path(__file__).with_name("mediapipe_labels.py")
-        model = reference("models/face_landmarker.task")
-        subprocess.run([python, script, model, pack, labels], check=True)
+        from engage_mediapipe.landmarker import Landmarker
+
+        landmarker, faces = Landmarker(reference("models/face_landmarker.task")), packs.read(pack)
+        landmarks = np.full((len(faces), 68, 2), np.nan, np.float16)
+        blendshapes = np.full((len(faces), 52), np.nan, np.float16)
+        for index, face in enumerate(faces):
+            if mesh := landmarker.measure(packs.decoded(face["content"]), face["box"]):
+                landmarks[index] = mesh.landmarks
+                blendshapes[index] = list(mesh.blendshapes.values())
+        np.savez_compressed(labels, landmarks=landmarks, blendshapes=blendshapes)
     return {key: values.astype(np.float32) for key, values in np.load(labels).items()}

@@ -143,7 +143,9 @@ def _plugin_options(assignments: Iterable[str]) -> dict[str, dict[str, Any]]:
 
 
 def _settings(flags: dict[str, Any]) -> "Settings":
+    from engage_fw.cli.terminal import hide_people_of
     from engage_fw.config.settings import load_settings
+    from engage_fw.privacy.rules import load_rules
 
     config, assignments = flags.pop("config", None), flags.pop("set", None) or ()
     tables = _plugin_options(assignments)
@@ -152,7 +154,10 @@ def _settings(flags: dict[str, Any]) -> "Settings":
         for name in list(tables)
         if name.startswith("measures.")
     }
-    return load_settings(config, {**flags, "plugins": tables, "measures": measures})
+    settings = load_settings(config, {**flags, "plugins": tables, "measures": measures})
+    if "opt_out" in flags:
+        hide_people_of(load_rules(settings))
+    return settings
 
 
 def _repeatable(flag: inspect.Parameter) -> inspect.Parameter:

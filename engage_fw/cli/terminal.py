@@ -16,7 +16,11 @@ from rich.progress import Progress as ProgressBars
 
 from engage_fw.errors import EngageError
 from engage_fw.logs import log
+from engage_fw.privacy.redaction import hide_excluded_names
 from engage_fw.records.events import Event, Observer, Progress, RunStarted
+from engage_fw.records.rules import Rules
+
+_rules = Rules()  # of the running command
 
 
 class _CurrentStderr:
@@ -26,9 +30,25 @@ class _CurrentStderr:
         sys.stderr.write(text)
 
 
+def hide_people_of(rules: Rules) -> None:
+    """Keep these rules' excluded names and photos out of what the command prints and logs."""
+    global _rules
+    _rules = rules
+
+
 def printable(text: str) -> str:
-    """Text of the user's, such as a file name, with nothing in it that a terminal would obey."""
+    """Text of the user's, such as a file name, with nothing in it that a terminal would obey.
+
+    The names of excluded people are hidden.
+    """
+    text = hide_excluded_names(text, _rules)
     return "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in text)
+
+
+def _without_people(_: Any, __: str, event: Any) -> Any:
+    return {
+        k: hide_excluded_names(v, _rules) if isinstance(v, str) else v for k, v in event.items()
+    }
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
@@ -57,7 +77,12 @@ def configure_logging(as_json: bool, debug: bool) -> None:
     handler.setFormatter(
         formatter(
             foreign_pre_chain=[structlog.stdlib.ExtraAdder()],
-            processors=[formatter.remove_processors_meta, steps.format_exc_info, *rendering],
+            processors=[
+                formatter.remove_processors_meta,
+                steps.format_exc_info,
+                _without_people,
+                *rendering,
+            ],
         )
     )
     logger = logging.getLogger("engage")
@@ -90,6 +115,8 @@ def reporting_errors(as_json: bool, debug: bool) -> Iterator[None]:
     except KeyboardInterrupt as error:
         log.error("interrupted")
         raise typer.Exit(130) from error
+    finally:
+        hide_people_of(Rules())
 
 
 def progress_bars() -> ProgressBars:

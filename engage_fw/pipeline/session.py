@@ -12,7 +12,7 @@ import attrs
 from attrs import evolve
 
 from engage_fw.config.settings import Settings
-from engage_fw.errors import ConfigError, EngageError
+from engage_fw.errors import ConfigError, EngageError, PrivacyError
 from engage_fw.logs import log
 from engage_fw.media.container import probe
 from engage_fw.media.sources import FileSource, MediaSource
@@ -26,7 +26,8 @@ from engage_fw.plugins.manager import PluginManager
 from engage_fw.plugins.selection import select
 from engage_fw.plugins.stages import STAGES
 from engage_fw.privacy.gate import Gate
-from engage_fw.privacy.rules import Policy, load_rules
+from engage_fw.privacy.redaction import hide_excluded_names
+from engage_fw.privacy.rules import Policy, load_rules, unmet_rule
 from engage_fw.records.events import Observer, RunFinished, RunStarted
 from engage_fw.records.report import Report
 
@@ -109,6 +110,8 @@ class Session:
             stack.callback(self._busy.release)
             self._stopping.clear()
             source, events = stack.enter_context(open_source()), EventBus()
+            name = hide_excluded_names(source.recording.name, self.rules)
+            source.recording = evolve(source.recording, name=name)
             recording, plugins = source.recording, self.plugins
             watching = recording.has_video and "frame" in plugins.context.stages
             listening = listening and recording.has_audio
@@ -162,6 +165,8 @@ class Session:
         return report
 
     def render(self, report: Report) -> dict[str, bytes]:
-        """The report plugins' files for a stored report."""
+        """The report plugins' files for a stored report, if it was made under these rules."""
+        if rule := unmet_rule(report, self.rules):
+            raise PrivacyError(f"this report was made without {rule}; analyse the recording again")
         with self.plugins.running(self.plugins.picks):
             return rendered(report, self.plugins)

@@ -150,8 +150,8 @@ def _stage_obstacle(stage: Stage, earlier: list[Pick], rules: Rules) -> str | No
             "give a transcript with speakers' names instead"
         )
     if stage.follows and all(pick.stage != stage.follows for pick in earlier):
-        return _forbidden(stage.infers, rules) or f"needs the {stage.follows} stage, which is off"
-    return _forbidden(stage.infers, rules)
+        return forbidden(stage.infers, rules) or f"needs the {stage.follows} stage, which is off"
+    return forbidden(stage.infers, rules)
 
 
 def _plugin_obstacle(pick: Pick, rules: Rules) -> str | None:
@@ -162,12 +162,12 @@ def _plugin_obstacle(pick: Pick, rules: Rules) -> str | None:
         return f"does not state what it infers, so privacy profile {profile.name} refuses it"
     if pick.hears and "identity" in (kind.infers or ()) and rules.excludes_anyone:
         return "tells voices apart, and an excluded person's voice cannot be taken out of the sound"
-    objections = [_forbidden(measure.infers, rules) for measure in kind.measures]
+    objections = [forbidden(measure.infers, rules) for measure in kind.measures]
     has_nothing_left = pick.stage == "measure" and objections and all(objections)
-    return _forbidden(kind.infers or (), rules) or (objections[0] if has_nothing_left else None)
+    return forbidden(kind.infers or (), rules) or (objections[0] if has_nothing_left else None)
 
 
-def _forbidden(inferences: Collection[str], rules: Rules) -> str | None:
+def forbidden(inferences: Collection[str], rules: Rules) -> str | None:
     if clash := sorted(rules.profile.forbids & set(inferences)):
         return f"infers {' and '.join(clash)}, which privacy profile {rules.profile.name} forbids"
     return None

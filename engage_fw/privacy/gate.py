@@ -54,7 +54,8 @@ def _with_portraits(person: Person, detector: PluginManager) -> Person:
         try:
             frame = read_picture(path)
         except MediaError as error:
-            raise PrivacyError(f"{person.label}: {error}") from error
+            cause = str(error).replace(str(path), f"photo {number}")
+            raise PrivacyError(f"{person.label}: {cause}") from None
         found = detector.analyze("detect_faces", frames=[frame])[0] or []
         if len(found) != 1:
             raise PrivacyError(
@@ -276,5 +277,10 @@ class Gate:
         rules = self.rules
         opt_in = bool(rules.opt_in_lists)
         return PrivacySummary(
-            rules.profile.name, opt_in, len(rules.people), len(self.unmatched), self._uncleared
+            rules.profile.name,
+            opt_in,
+            len(rules.people),
+            len(self.unmatched),
+            self._uncleared,
+            rules.consent_stamps,
         )

@@ -1,6 +1,18 @@
 """Keeping listed people out of text that is not speech, such as file names and errors."""
 
+from collections.abc import Callable
+from functools import lru_cache
+
 from engage_fw.records.rules import Rules
+
+
+@lru_cache(maxsize=1)
+def _name_hider(names: tuple[str, ...]) -> Callable[[str], str]:
+    # These load dictionaries, which a run without excluded names should not wait for.
+    from engage_fw.media.vocabulary import Vocabulary
+    from engage_fw.privacy.spoken_names import NameHider
+
+    return NameHider(Vocabulary(), excluded=names).hide
 
 
 def hide_excluded_names(text: str, rules: Rules) -> str:
@@ -8,10 +20,5 @@ def hide_excluded_names(text: str, rules: Rules) -> str:
     for photo in (photo for person in rules.people for photo in person.photos):
         for form in str(photo.resolve()), str(photo.absolute()), str(photo), photo.name:
             text = text.replace(form, "[photo]")
-    if not (names := [person.name for person in rules.opted_out if person.name]):
-        return text
-    # These load dictionaries, which a run without excluded names should not wait for.
-    from engage_fw.media.vocabulary import Vocabulary
-    from engage_fw.privacy.spoken_names import NameHider
-
-    return NameHider(Vocabulary(), excluded=names).hide(text)
+    names = tuple(person.name for person in rules.opted_out if person.name)
+    return _name_hider(names)(text) if names else text

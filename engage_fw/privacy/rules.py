@@ -9,8 +9,9 @@ from attrs import evolve, frozen
 from engage_fw.config.settings import Settings
 from engage_fw.config.structuring import read_settings
 from engage_fw.errors import ConfigError
-from engage_fw.privacy.consent import parse_name, parse_region, read_consent
+from engage_fw.privacy.consent import consent_stamp, parse_name, parse_region, read_consent
 from engage_fw.records.people import Person
+from engage_fw.records.report import Report
 from engage_fw.records.rules import Rules, strictest
 
 SYSTEM_POLICY = Path(
@@ -75,6 +76,22 @@ def load_rules(settings: Settings, extra_policies: Sequence[Policy] = ()) -> Rul
         plugins,
         presenter=_presenter(settings),
     )
-    consent_files = (path for source in sources for path in (*source.opt_out, *source.opt_in))
+    consent_files = [path for source in sources for path in (*source.opt_out, *source.opt_in)]
     photos = (photo for person in rules.people for photo in person.photos)
-    return evolve(rules, files=(*consent_files, *photos))
+    stamps = tuple(sorted(set(map(consent_stamp, consent_files))))
+    return evolve(rules, files=(*consent_files, *photos), consent_stamps=stamps)
+
+
+def unmet_rule(report: Report, rules: Rules) -> str | None:
+    """Which of today's rules a stored report was made without, if any."""
+    made = report.privacy
+    profiles = made.profile.split("+")
+    if strictest([*profiles, *rules.profile.name.split("+")]) != strictest(profiles):
+        return f"privacy profile {rules.profile.name}"
+    if made.consent_stamps is not None and set(rules.consent_stamps) - set(made.consent_stamps):
+        return "the consent files as they are now"
+    if len(rules.people) > made.people_listed or (rules.opt_in_lists and not made.opt_in):
+        return "the exclusions that apply now"
+    if any(f"privacy.{name}" not in report.plugins for name in rules.plugins):
+        return "the privacy plugins that are picked now"
+    return None

@@ -38,6 +38,7 @@ class PrivacySummary:
     people_listed: int = 0
     people_unmatched: int = 0
     faces_uncleared: int = 0
+    consent_stamps: tuple[str, ...] | None = None  # None in a report of engage 0.1
 
 
 @frozen

@@ -52,6 +52,7 @@ class Rules:
     plugins: tuple[str, ...] = ()  # the privacy plugins that the user picked
     files: tuple[Path, ...] = ()  # the consent files and photos behind these rules
     presenter: Person | None = None  # found like a listed person, but not excluded
+    consent_stamps: tuple[str, ...] = ()  # one for each consent file
 
     @property
     def excludes_anyone(self) -> bool:

@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -13,6 +14,7 @@ import toy_world
 
 from engage_fw import load_report
 from engage_fw.privacy import rules
+from engage_fw.tools.batch.archive import STATE_FILE
 from engage_fw.tools.batch.job import _package_digest
 
 FLAGS = ["--face", "squares", "--head-pose", "marks", "--audio", "loudness", "--plugin", "fate"]
@@ -77,6 +79,22 @@ def test_a_second_run_does_only_what_changed(batch, tmp_path):
     metadata = next(tmp_path.glob("site/package1-*/METADATA"))
     metadata.write_text(metadata.read_text().replace("Version: 1.0", "Version: 1.1"))
     assert [analysed(), analysed("--interval", 5), analysed("--interval", 5)] == [3, 3, 0]
+
+
+def test_a_failed_redo_withdraws_what_the_new_rules_forbid(batch, install, tmp_path):
+    install("privacy", "by-photo", "batch_plugins:ByPhoto")
+    toy_world.record(tmp_path / "in/week 2/Talk_by_ZeldaQuist.mp4")
+    toy_world.record(tmp_path / "in/week 2/Talk_by_Quist.mp4")
+    batch("--per-face")
+    assert len(list(Path("out").rglob("faces.csv"))) == 5
+    Path("consent.toml").write_text('[[person]]\nname = "Zelda Quist"\nphotos = ["private/zq.jpg"]')
+    batch("--per-face", "--privacy", "by-photo", "--opt-out", "consent.toml", status=1)
+    files = [path for path in Path("out").rglob("*") if path.is_file()]
+    assert {p.name for p in files} == {"report.json", "index.csv", "index.html", STATE_FILE}
+    assert "Do not use" in load_report("out/slow-mp4").warnings[0]
+    assert "cannot read photo 1" in index()["week 2/Talk_by_[name] 2.mp4"]["notes"]
+    everything = "".join(f"{path}{path.read_text()}" for path in files)
+    assert not re.search("Zelda|Quist|zq.jpg", everything)
 
 
 @pytest.fixture

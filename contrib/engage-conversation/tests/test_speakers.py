@@ -88,6 +88,7 @@ def test_real_voices_reach_the_report_the_page_and_rttm(data):
     [
         ({"privacy_profile": "strict"}, "infers identity"),
         ({"exclude_region": "0,0,0.5,0.5"}, "voice"),
+        ({"privacy": "photo"}, "voice"),
     ],
 )
 def test_privacy_can_forbid_it(settings, message):

@@ -1,9 +1,8 @@
-"""MediaPipe's Face Landmarker for four stages of engage, at one pass per face."""
+"""MediaPipe's Face Landmarker for four stages of engage, which measure each face once."""
 
 import math
 import weakref
 from collections.abc import Sequence
-from importlib.util import find_spec
 from itertools import pairwise
 from statistics import fmean
 from typing import Any
@@ -13,7 +12,6 @@ from attrs import frozen
 
 from engage_fw import (
     Box,
-    EngageError,
     Expression,
     Face,
     Frame,
@@ -76,20 +74,12 @@ class MediaPipe(Plugin):
     class Options:
         jaw_open: float = option(0.3, "How far the jaw must be open for a yawn.", 0, 1)
 
-    def check(self) -> None:
-        if not find_spec("mediapipe"):
-            raise EngageError("the mediapipe package is not installed")
-        super().check()
-
     def load(self) -> None:
         self.landmarker = Landmarker(MODEL.locate())
         # One instance serves all its stages. The results go when their frame does.
         self.measured: weakref.WeakKeyDictionary[Frame, dict[Box, Mesh | None]] = (
             weakref.WeakKeyDictionary()
         )
-
-    def close(self) -> None:
-        self.landmarker.close()
 
     def _mesh(self, face: Face) -> Mesh | None:
         in_frame = self.measured.setdefault(face.frame, {})

@@ -1,61 +1,87 @@
-"""One pass of the Face Landmarker over one face."""
+"""The Face Landmarker's networks, run by OpenCV. MediaPipe's own runtime sends usage metrics."""
 
-from functools import partial
+import math
+import re
+import struct
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
+from zipfile import ZipFile
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from engage_fw.crops import box_transform, moved
+from engage_fw.crops import Array, box_transform, moved, warp
+from engage_mediapipe.mesh import BLENDSHAPE_VERTICES, BLENDSHAPES, EYE_CORNERS, IBUG_VERTICES
 
-SIZE, MARGIN = 192, 1.7  # its own detector misses small faces, so it is given a crop
-# The mesh vertices nearest to the 68 points of iBUG 300-W.
-JAW = [127, 234, 93, 132, 58, 136, 150, 176, 152, 400, 379, 365, 288, 361, 323, 454, 356]
-BROWS = [70, 63, 105, 66, 107, 336, 296, 334, 293, 300]
-NOSE = [168, 197, 5, 4, 98, 97, 2, 326, 327]
-EYES = [33, 160, 158, 133, 153, 144, 362, 385, 387, 263, 373, 380]
-OUTER_LIPS = [61, 39, 37, 0, 267, 269, 291, 405, 314, 17, 84, 181]
-INNER_LIPS = [78, 82, 13, 312, 308, 317, 14, 87]
-VERTICES = JAW + BROWS + NOSE + EYES + OUTER_LIPS + INNER_LIPS
+SIZE = 256
+BOX_MARGIN, MESH_MARGIN = 1.4, 1.5  # the crop's side, for a detector's box and for a mesh's bounds
+MOST_CORRECTIONS = 3  # of the crop, each by the mesh that was found in the last one
+MESH_POINTS = 468  # without the irises
 
 
 class Mesh(NamedTuple):
-    landmarks: NDArray[Any]  # 68 x (x, y) in pixels of the picture
+    landmarks: Array  # 68 x (x, y) in pixels of the picture
     blendshapes: dict[str, float]
-    rotation: NDArray[Any]  # in a space with y up and z towards the camera
+    rotation: Array  # in a space with y up and z towards the camera
+
+
+def _average_head(metadata: bytes) -> tuple[Array, Array]:
+    """Its vertices, and each one's weight in fitting a pose. The file's hash pins its layout.
+
+    It is a protocol buffer: x, y, z, u and v of each vertex with a tag byte before every number,
+    and at the end the weighted vertices, each as its index and a number.
+    """
+    numbers = np.frombuffer(metadata, [("tag", "u1"), ("value", "<f4")], 5 * MESH_POINTS, offset=8)
+    weights = np.zeros(MESH_POINTS)
+    entries = re.findall(rb"(?s)\x12[\x07\x08]\x08([\x80-\xff]?.)\x15(.{4})", metadata[-400:])
+    for varint, weight in entries:
+        vertex = sum((byte & 127) << 7 * place for place, byte in enumerate(varint))
+        (weights[vertex],) = struct.unpack("<f", weight)
+    return numbers["value"].reshape(-1, 5)[:, :3].astype(float), weights
 
 
 class Landmarker:
     def __init__(self, model: Path) -> None:
-        import mediapipe
+        with ZipFile(model) as bundle:
+            self._mesh_network, self._blendshape_network = (
+                cv2.dnn.readNetFromTFLite(np.frombuffer(bundle.read(f"{name}.tflite"), np.uint8))
+                for name in ("face_landmarks_detector", "face_blendshapes")
+            )
+            head, weights = _average_head(
+                bundle.read("geometry_pipeline_metadata_landmarks.binarypb")
+            )
+        self._weighted_head = (head - np.average(head, 0, weights)) * weights[:, None]
 
-        options = mediapipe.tasks.vision.FaceLandmarkerOptions(
-            mediapipe.tasks.BaseOptions(model_asset_buffer=model.read_bytes()),
-            output_face_blendshapes=True,
-            output_facial_transformation_matrixes=True,
-            min_face_detection_confidence=0.3,
-        )
-        self._task = mediapipe.tasks.vision.FaceLandmarker.create_from_options(options)
-        self._as_image = partial(mediapipe.Image, mediapipe.ImageFormat.SRGB)
+    def _points(self, rgb: Array, transform: Array) -> tuple[Array, bool]:
+        """The vertices as x, y and depth in pixels of the picture, and whether they are a face."""
+        network = self._mesh_network
+        network.setInput(cv2.dnn.blobFromImage(warp(rgb, transform, SIZE), 1 / 255))
+        vertices, face_logit, _ = network.forward(network.getUnconnectedOutLayersNames())
+        in_crop = vertices.reshape(-1, 3)
+        places = moved(in_crop[:, :2] - 0.5, cv2.invertAffineTransform(transform))
+        depths = in_crop[:, 2] / math.hypot(*transform[0, :2])
+        return np.column_stack([places, depths]), face_logit.item() > 0
 
-    def close(self) -> None:
-        self._task.close()
+    def _blendshapes(self, points: Array) -> dict[str, float]:
+        self._blendshape_network.setInput(points[None, BLENDSHAPE_VERTICES, :2].astype(np.float32))
+        scores = self._blendshape_network.forward().ravel().tolist()
+        return dict(zip(BLENDSHAPES, scores, strict=True))
 
-    def measure(self, rgb: NDArray[Any], box: NDArray[Any]) -> Mesh | None:
-        """`box` is x, y, w, h."""
-        transform = box_transform(np.maximum(box, (-np.inf, -np.inf, 1, 1)), MARGIN, SIZE)
-        crop = cv2.warpAffine(
-            rgb, transform, (SIZE, SIZE), None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE
-        )
-        result = self._task.detect(self._as_image(crop))
-        if not result.face_landmarks:
-            return None
-        mesh = result.face_landmarks[0]
-        points = np.array([(mesh[vertex].x, mesh[vertex].y) for vertex in VERTICES])
-        return Mesh(
-            moved(points * SIZE, cv2.invertAffineTransform(transform)),
-            {shape.category_name: shape.score for shape in result.face_blendshapes[0]},
-            result.facial_transformation_matrixes[0][:3, :3],
-        )
+    def _rotation(self, points: Array) -> Array:
+        """The turn that takes the average head closest to these points (Kabsch's method)."""
+        left, _, right = np.linalg.svd((points[:MESH_POINTS] * (1, -1, -1)).T @ self._weighted_head)
+        return np.asarray(left * (1, 1, np.linalg.det(left @ right)) @ right)
+
+    def measure(self, rgb: Array, box: Array) -> Mesh | None:
+        """`box` is x, y, w, h. A first look finds the upright crop that the network expects."""
+        box = np.maximum(box, (-np.inf, -np.inf, 1, 1))
+        points, _ = self._points(rgb, box_transform(box, BOX_MARGIN, SIZE))
+        for _ in range(MOST_CORRECTIONS):
+            across, down, _ = points[EYE_CORNERS[1]] - points[EYE_CORNERS[0]]
+            bounds = *points[:, :2].min(0), *np.ptp(points[:, :2], axis=0)
+            tilt = math.degrees(math.atan2(down, across))
+            points, is_face = self._points(rgb, box_transform(bounds, MESH_MARGIN, SIZE, tilt))
+            if is_face:
+                landmarks = points[IBUG_VERTICES, :2]
+                return Mesh(landmarks, self._blendshapes(points), self._rotation(points))
+        return None

@@ -31,7 +31,7 @@ def test_the_signs_of_the_pose(angle):
     )
 
 
-def test_four_stages_cost_one_pass_per_face(tmp_path, monkeypatch):
+def test_four_stages_share_one_measurement_of_each_face(tmp_path, monkeypatch):
     passes, measure = [], Landmarker.measure
     monkeypatch.setattr(
         Landmarker, "measure", lambda *arguments: passes.append(1) or measure(*arguments)

@@ -2,8 +2,8 @@
 
 import inspect
 import json
-import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +11,12 @@ import cv2
 import numpy as np
 import pooch
 import torch
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub import try_to_load_from_cache
 from numpy.typing import NDArray
 
 from engage_fw import ConfigError, pick_device
 from engage_scenes.card import Extractor, Sampling
+from engage_scenes.published import DINOV2, DINOV2_FILES
 
 Array = NDArray[Any]
 
@@ -23,26 +24,24 @@ WEIGHTS, PREPROCESSING = "model.safetensors", "preprocessor_config.json"
 FILES = ("config.json", PREPROCESSING, WEIGHTS)
 CROPPED_SHARE = 0.875  # of the shorter side
 VIEWS_AT_ONCE = 16
-log = logging.getLogger("engage.scenes")
 
 
 def folder_of(name: str) -> Path:
-    """A local folder, or the model's place in Hugging Face's cache, fetched if it is not there."""
+    """A local folder, or where a model was downloaded to. Nothing is downloaded here."""
     if (folder := Path(name).expanduser()).is_dir():
         if lacking := [file for file in FILES if not (folder / file).is_file()]:
             raise ConfigError(f"the backbone's folder {name} has no {lacking[0]}")
         return folder
-    try:
+    if name == DINOV2:
+        return [file.locate() for file in DINOV2_FILES][-1].parent
+    with suppress(ValueError):  # it cannot be the name of a model
         cached = [try_to_load_from_cache(name, file) for file in FILES]
         if all(isinstance(each, str) for each in cached):
             return Path(str(cached[-1])).parent
-        log.info(f"downloading {name} from Hugging Face, once")
-        return Path([hf_hub_download(name, file) for file in FILES][-1]).parent
-    except Exception as error:  # the hub's client has no common base for its errors
-        raise ConfigError(
-            f"{name} is no folder, and Hugging Face gave no model of that name with "
-            f"{', '.join(FILES)} ({type(error).__name__})"
-        ) from error
+    raise ConfigError(
+        f"{name} is no folder, and no model in Hugging Face's cache. "
+        f"To download a model, run `hf download {name} {' '.join(FILES)}`"
+    )
 
 
 def fingerprint(folder: Path) -> str:

@@ -18,6 +18,7 @@ from engage_fw import (
     option,
 )
 from engage_scenes.card import AUDIO
+from engage_scenes.published import DINOV2_FILES
 
 SHIPPED = Path(__file__).with_name("layouts.safetensors")
 MOST_BLANK = 0.8  # of a frame; beyond that, privacy has left too little to judge
@@ -53,11 +54,16 @@ class Scenes(Plugin):
     needs = ("frame",)
     infers = ()
     reusable = True
+    models = DINOV2_FILES
 
     @frozen
     class Options:
         model: Path | None = option(None, "A model from `engage scenes train`, without audio.")
         backbones: tuple[Path, ...] = option((), "Folders with copies of the model's backbones.")
+
+    def check(self) -> None:
+        if not (self.options.model or self.options.backbones):
+            super().check()
 
     def load(self) -> None:
         from engage_scenes.backbones import backbone_for

@@ -13,6 +13,7 @@ from engage_scenes.cli import app
 from engage_scenes.collection import read_collection
 from engage_scenes.model import POOLINGS, WIDTH, load_model
 from engage_scenes.plugin import stretches
+from engage_scenes.published import DINOV2_FILES
 from engage_scenes.sampling import segments
 from engage_scenes.sound import Sound
 from hypothesis import given, settings
@@ -20,7 +21,16 @@ from hypothesis import strategies as st
 from safetensors.numpy import load_file, save_file
 from typer.testing import CliRunner
 
-from engage_fw import BLANK, SAMPLE_RATE, ConfigError, Labelled, Span, analyze, open_recording
+from engage_fw import (
+    BLANK,
+    SAMPLE_RATE,
+    ConfigError,
+    EngageError,
+    Labelled,
+    Span,
+    analyze,
+    open_recording,
+)
 from engage_fw.testing import Contract, sample_clip, write_recording
 from engage_fw.toolkit import Settings
 from engage_fw.tools.demo import pictures, portraits
@@ -28,6 +38,15 @@ from engage_fw.tools.demo import pictures, portraits
 STORED = Path(__file__).with_name("model-v1.safetensors")
 SMALL = Sampling(segments=4, side=32)
 quick = settings(derandomize=True, max_examples=40, deadline=None, database=None)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def fetched(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ENGAGE_MODEL_DIR", str(tmp_path_factory.mktemp("models")))
+        for file in DINOV2_FILES:
+            file.fetch()
+        yield
 
 
 class TestScenes(Contract):
@@ -270,6 +289,15 @@ def test_each_interval_gets_its_label_and_the_page_a_band(event):
     page = Path("out/report.html").read_text("utf-8")
     assert "On screen" in page
     assert "slides 98%" in page
+
+
+def test_a_run_downloads_no_model(event, monkeypatch, tmp_path):
+    monkeypatch.setenv("ENGAGE_MODEL_DIR", str(tmp_path))
+    with pytest.raises(EngageError, match="engage models fetch"):
+        analyze(event, plugin="scenes")
+    for name in "someone/model", "not a name":
+        with pytest.raises(ConfigError, match="hf download"):
+            Backbone(name, SMALL, "cpu")
 
 
 def test_it_sees_no_excluded_pixel(event, monkeypatch):

@@ -2,25 +2,31 @@
 
 import json
 import os
-from collections.abc import Sequence
-from itertools import filterfalse
-from pathlib import Path
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import chain, count, filterfalse
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from attrs import evolve
 
 from engage_fw.config.settings import Settings
-from engage_fw.errors import ConfigError, MediaError
+from engage_fw.errors import ConfigError, EngageError, MediaError
 from engage_fw.files import write_files
+from engage_fw.logs import log
 from engage_fw.media.finding import find_recordings, relative_names
 from engage_fw.output.checks import check_writable
+from engage_fw.output.folder import OutputFolder
 from engage_fw.output.report_file import FILE_NAME, load_report
 from engage_fw.pipeline.session import Session
-from engage_fw.privacy.rules import policies
+from engage_fw.privacy.redaction import hide_excluded_names
+from engage_fw.privacy.rules import policies, unmet_rule
+from engage_fw.records.rules import Rules
 from engage_fw.tools.batch.index import INDEX_FILES, Entry, render_index
 from engage_fw.tools.batch.job import Job, Outcome, file_digest, recording_stamp, setup_digest
 
 STATE_FILE = ".engage-batch.json"
+WITHDRAWN = "Do not use this report: it was made under privacy rules that have changed since."
 
 
 def _named_recordings(paths: Sequence[Path], output: Path) -> dict[str, Path]:
@@ -41,6 +47,18 @@ def _named_recordings(paths: Sequence[Path], output: Path) -> dict[str, Path]:
     return {name.as_posix(): path for name, path in zip(names, found, strict=True)}
 
 
+def _public_names(names: Iterable[str], rules: Rules) -> dict[str, str]:
+    """Each name without excluded people's, and numbered where that makes two alike."""
+    public = {name: hide_excluded_names(name, rules) for name in names}
+    taken = {name for name, shown in public.items() if name == shown}
+    for name in sorted(public.keys() - taken):
+        path = PurePosixPath(public[name])
+        numbered = (str(path.with_stem(f"{path.stem} {number}")) for number in count(2))
+        public[name] = next(filterfalse(taken.__contains__, chain([str(path)], numbered)))
+        taken.add(public[name])
+    return public
+
+
 def _folder_for(name: str) -> Path:
     path = Path(name)
     return path.with_name(f"{path.stem}-{path.suffix[1:] or 'report'}")
@@ -59,12 +77,23 @@ class Archive:
         session = Session(settings)
         session.plugins.check()
         setup, pinned = setup_digest(session), tuple(policies())
-        self.output = output
+        self.output, self._rules = output, session.rules
+        recordings = _named_recordings(paths, output)
+        public = _public_names(recordings, session.rules)
         self.jobs = [
-            Job(name, path, output.absolute() / _folder_for(name), settings, pinned, setup)
-            for name, path in _named_recordings(paths, output).items()
+            Job(
+                shown,
+                recordings[name],
+                output.absolute() / _folder_for(shown),
+                settings,
+                pinned,
+                setup,
+            )
+            for name, shown in public.items()
         ]
         self._done = self._read_state()
+        for name, shown in public.items():
+            self._rename(name, shown)
         self._stamps: dict[str, str] = {}
         self.errors: dict[str, str] = {}
 
@@ -81,10 +110,43 @@ class Archive:
             pass  # without a readable note, everything is done again
         return {}
 
+    def _rename(self, name: str, shown: str) -> None:
+        """An earlier batch may have named a folder after someone who is now excluded."""
+        old, new = (self.output / _folder_for(each) for each in (name, shown))
+        if name != shown and name in self._done:
+            del self._done[name]
+            if old.is_dir() and not new.exists():
+                os.renames(old, new)
+
+    def _withdraw(self, folder: Path) -> None:
+        """Of a report that today's rules forbid, keep only the group's figures, with a warning."""
+        try:
+            report = load_report(folder)
+        except EngageError:
+            return
+        if unmet_rule(report, self._rules):
+            name = hide_excluded_names(report.recording, self._rules)
+            warnings = tuple(dict.fromkeys([WITHDRAWN, *report.warnings]))
+            figures = evolve(report, extras={}, bands=(), highlights=(), lowlights=())
+            OutputFolder(folder).publish(evolve(figures, recording=name, warnings=warnings), {})
+
     def _state_of(self, job: Job) -> list[str | None]:
         return [self._stamps[job.name], job.setup, file_digest(job.output / FILE_NAME)]
 
     def pending(self) -> list[Job]:
+        """The jobs that need work. Their outdated files go first, in case that work fails."""
+        waiting = self._changed()
+        for job in self.jobs:
+            if job in waiting or job.name in self.errors:
+                self._withdraw(job.output)
+        for name in self._done.keys() - {job.name for job in self.jobs}:
+            folder = self.output / _folder_for(name)
+            with suppress(EngageError):
+                if rule := unmet_rule(load_report(folder), self._rules):
+                    log.warning(f"{folder} is no part of this batch, and was made without {rule}")
+        return waiting
+
+    def _changed(self) -> list[Job]:
         waiting = []
         for job in self.jobs:
             try:
@@ -124,12 +186,9 @@ class Archive:
     def write_index(self) -> None:
         def entry(job: Job) -> Entry:
             if error := self.errors.get(job.name):
-                return Entry(
-                    job.name,
-                    error=error.replace(str(job.recording), job.name).replace(
-                        f"{self.output.absolute()}{os.sep}", ""
-                    ),
-                )
+                error = error.replace(str(job.recording), job.name)
+                error = error.replace(f"{self.output.absolute()}{os.sep}", "")
+                return Entry(job.name, error=hide_excluded_names(error, self._rules))
             return Entry(job.name, _folder_for(job.name), load_report(job.output))
 
         self._write(render_index([entry(job) for job in self.jobs]))

@@ -1,6 +1,7 @@
 """The core's guarantee: someone who is excluded reaches no analyzer."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -146,6 +147,18 @@ def test_a_person_who_is_never_matched_is_pointed_out_without_the_name(engage, t
     assert "person 1 of consent.toml was never matched" in result.stderr
     assert json.loads(Path("out/report.json").read_text())["privacy"]["people_unmatched"] == 1
     assert "Zelda" not in result.output + Path("out/report.json").read_text()
+
+
+@pytest.mark.parametrize("logging", ["--debug", "--log-json"])
+def test_the_name_is_hidden_in_the_names_of_files(engage, toy_flags, tmp_path, logging):
+    video = toy_world.record(tmp_path / "call with zelda_quist.mp4")
+    listed = consent('[[person]]\nname = "Zelda Quist"', "ZeldaQuist.toml")
+    flags = "-o", "out", *toy_flags, "--privacy", "colour", "--opt-out", listed, logging
+    said = engage("analyze", video, *flags).output
+    assert "call with [name].mp4" in said
+    said += engage("analyze", "no Quist.mp4", *flags, status=1).output
+    written = "".join(path.read_text() for path in Path("out").iterdir())
+    assert not re.search("(?i)zelda|quist", said + written)
 
 
 @pytest.mark.parametrize(

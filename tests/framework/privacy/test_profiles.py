@@ -1,5 +1,7 @@
 """Privacy profiles, and the policies that enforce them."""
 
+from pathlib import Path
+
 import pytest
 import toy_world
 from toy_world import EVERYONE, consent
@@ -9,6 +11,7 @@ from engage_fw import (
     Plugin,
     analyze,
     hookimpl,
+    load_plugin,
 )
 from engage_fw.privacy import rules
 
@@ -94,3 +97,25 @@ def test_a_policy_can_be_tightened_but_not_loosened(run, handed, monkeypatch, en
     monkeypatch.setenv("ENGAGE_POLICY", "absent.toml")
     with pytest.raises(ConfigError, match="cannot read absent"):
         run()
+
+
+@pytest.mark.parametrize(
+    "policy", ['privacy_profile = "no-emotion"', 'opt_out = "a.toml"', 'opt_in = "a.toml"']
+)
+def test_a_stored_report_is_rendered_only_if_it_was_made_under_the_policy(run, engage, policy):
+    consent('[[person]]\nname = "Ben"', "a.toml")
+    run(yawn=None, opt_out=consent('[[person]]\nname = "Cy"'))
+    rules.SYSTEM_POLICY.write_text(policy)
+    assert "was made without" in engage("report", "out", "-o", "again", status=1).stderr
+    assert not Path("again").exists()
+    run(yawn=None)
+    engage("report", "out", "-o", "again")
+
+
+def test_a_policy_binds_a_plugin_that_is_loaded_directly(install):
+    moody = type("Moody", (Plugin,), {"infers": ("emotion",), "summarize": hookimpl(lambda _: 0)})
+    install("extra", "moody", moody)
+    load_plugin("extra", "moody")
+    rules.SYSTEM_POLICY.write_text('privacy_profile = "no-emotion"')
+    with pytest.raises(ConfigError, match="infers emotion"):
+        load_plugin("extra", "moody")
