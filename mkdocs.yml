@@ -17,6 +17,7 @@ plugins:
   - mkdocstrings:
       handlers:
         python:
+          paths: [.]
           options:
             show_root_heading: true
             show_if_no_docstring: true

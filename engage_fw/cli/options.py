@@ -51,9 +51,9 @@ FLAGS = {
         _flag("interval", float, "Length of a step of the timeline (60).", "SECONDS"),
         _flag("per_face", bool, "Also write faces.csv, a row per face per frame."),
         _flag("slide_titles", bool, "Read the slides' titles, which may hold names."),
-        _flag("transcript", Path, "WebVTT or SRT, to quote at highlights and lows.", "FILE"),
+        _flag("transcript", Path, "WebVTT, SRT or SBV, to quote at highlights and lows.", "FILE"),
         _flag("transcribe", bool, "Transcribe the highlights and lows on this machine."),
-        _flag("chat", Path, "A Zoom chat, to count messages in each interval.", "FILE"),
+        _flag("chat", Path, "A Zoom or Meet chat, to count messages in each interval.", "FILE"),
         _flag("chat_offset", str, "The chat's time when the recording starts (0).", "TIME"),
         _flag(
             "presenter",
