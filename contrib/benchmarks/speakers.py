@@ -3,7 +3,7 @@
 import argparse
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ from pyannote.metrics.diarization import DiarizationErrorRate
 
 from contrib import datasets
 from contrib.training.sound_data import load
-from engage_fw import SAMPLE_RATE, Labelled, analyze
+from engage_fw import SAMPLE_RATE, Labelled, open_session
 from engage_fw.crops import Array
 from engage_fw.testing import write_recording
 
@@ -74,25 +74,26 @@ def _annotation(turns: list[Labelled]) -> Annotation:
     return annotation
 
 
-def errors(conversations: Iterator[Conversation]) -> dict[str, float]:
+def errors(conversations: Sequence[Conversation], method: str) -> dict[str, float]:
     ours, one_speaker, counted = DiarizationErrorRate(), DiarizationErrorRate(), []
-    for path, truth in conversations:
-        report = analyze(path, config=False, plugin="speakers", tone="none")
-        found = [
-            Labelled(t["start_s"], t["end_s"], t["speaker"])
-            for t in report.extras["speakers"]["turns"]
-        ]
-        whole = Timeline([Segment(0, report.duration_s)])
-        ours(_annotation(truth), _annotation(found), uem=whole)
-        one_speaker(
-            _annotation(truth),
-            _annotation([Labelled(t.start_s, t.end_s, "one") for t in found]),
-            uem=whole,
-        )
-        counted.append(len({t.label for t in truth}) == len({t.label for t in found}))
+    options = {"speakers": {"method": method}}
+    with open_session(config=False, plugin="speakers", tone="none", plugins=options) as session:
+        for path, truth in conversations:
+            report = session.analyze(path)
+            found = [
+                Labelled(t["start_s"], t["end_s"], t["speaker"])
+                for t in report.extras["speakers"]["turns"]
+            ]
+            whole = Timeline([Segment(0, report.duration_s)])
+            ours(_annotation(truth), _annotation(found), uem=whole)
+            as_one = [Labelled(t.start_s, t.end_s, "one") for t in found]
+            one_speaker(_annotation(truth), _annotation(as_one), uem=whole)
+            counted.append(len({t.label for t in truth}) == len({t.label for t in found}))
     return {
         "error": abs(ours),
-        "one speaker for all speech": abs(one_speaker),
+        "confusion": ours["confusion"] / ours["total"],
+        "baseline error": abs(one_speaker),
+        "baseline confusion": one_speaker["confusion"] / one_speaker["total"],
         "number right": float(np.mean(counted)),
     }
 
@@ -100,15 +101,16 @@ def errors(conversations: Iterator[Conversation]) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", choices=("test", "tune"), default="test")
+    parser.add_argument("--method", choices=("embeddings", "bic"), default="embeddings")
+    arguments, meetings = parser.parse_args(), list(real())
     with tempfile.TemporaryDirectory() as folder:
         for title, conversations in (
-            ("LibriSpeech", made_up(parser.parse_args().part, Path(folder))),
-            ("meetings", real()),
+            ("LibriSpeech", list(made_up(arguments.part, Path(folder)))),
+            ("all meetings", meetings),
+            ("meetings not tuned on", [m for m in meetings if not m[0].stem.startswith("trn")]),
         ):
-            print(
-                f"{title}: "
-                + "; ".join(f"{key} {value:.3f}" for key, value in errors(conversations).items())
-            )
+            figures = errors(conversations, arguments.method).items()
+            print(f"{title}: " + "; ".join(f"{key} {value:.3f}" for key, value in figures))
 
 
 if __name__ == "__main__":

@@ -105,7 +105,7 @@ def calls_of(hook: str, empty: bool) -> list[Call]:
         "match_person": lambda: {"person": sample_person()},
         "judge_looking_away": lambda: {"poses": () if empty else _poses()},
         "judge_attention": lambda: {"faces": () if empty else attention_records()},
-        "analyze_clip": lambda: {"clip": _clips()[empty], "events": ()},
+        "analyze_clip": lambda: {"clip": _clips()[1] if empty else sample_clip(20), "events": ()},
         "render_report": lambda: {
             "report": no_report if empty else sample_report(),
             "frames": observations.frames,

@@ -15,19 +15,23 @@ HOP = SAMPLE_RATE // FRAME_RATE
 
 
 @cache
-def _mel_filters() -> Array:
+def _mel_filters(window: int) -> Array:
     from librosa.filters import mel
 
-    return np.asarray(mel(sr=SAMPLE_RATE, n_fft=WINDOW, n_mels=BANDS))
+    return np.asarray(mel(sr=SAMPLE_RATE, n_fft=window, n_mels=BANDS))
+
+
+def mel_power(clip: Clip, window: int = WINDOW) -> Array:
+    """Frames x BANDS, for the clip without its context. `window` is in samples."""
+    first, count = round(clip.lead_s * SAMPLE_RATE), round(clip.duration_s * FRAME_RATE)
+    padded = np.pad(clip.samples, (window // 2, window + HOP))[first:]
+    frames = np.lib.stride_tricks.sliding_window_view(padded, window)[::HOP][:count]
+    power = np.abs(fft.rfft(frames * np.hanning(window + 1)[:-1].astype(np.float32))) ** 2
+    return np.asarray(power @ _mel_filters(window).T)
 
 
 def mel_decibels(clip: Clip) -> Array:
-    """Frames x BANDS, for the clip without its context."""
-    first, count = round(clip.lead_s * SAMPLE_RATE), round(clip.duration_s * FRAME_RATE)
-    padded = np.pad(clip.samples, (WINDOW // 2, WINDOW + HOP))[first:]
-    frames = np.lib.stride_tricks.sliding_window_view(padded, WINDOW)[::HOP][:count]
-    power = np.abs(fft.rfft(frames * np.hanning(WINDOW + 1)[:-1].astype(np.float32))) ** 2
-    return np.asarray(10 * np.log10(np.maximum(power @ _mel_filters().T, 1e-10)))
+    return np.asarray(10 * np.log10(np.maximum(mel_power(clip), 1e-10)))
 
 
 def mfcc(clip: Clip) -> Array:

@@ -1,14 +1,26 @@
 import csv
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 from engage_conversation.features import CEPSTRA, mfcc
+from engage_conversation.speakers.encoder_file import find_encoder
 from engage_conversation.speakers.turns import gaps, segments
+from engage_conversation.speakers.voices import voices_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engage_fw import SAMPLE_RATE, Clip, ConfigError, Span, analyze, joined, open_recording
+from engage_fw import (
+    SAMPLE_RATE,
+    Clip,
+    ConfigError,
+    EngageError,
+    Span,
+    analyze,
+    joined,
+    open_recording,
+)
 from engage_fw.testing import Contract, sample_clip, write_recording
 
 
@@ -59,11 +71,27 @@ def test_segments_are_short_and_with_the_gaps_cover_everything(stretches):
     assert joined([*found, *gaps(found, 70)], 0.03) == [Span(0, 70)]
 
 
-def test_real_voices_reach_the_report_the_page_and_rttm(data):
+@settings(derandomize=True, max_examples=15, deadline=None, database=None)
+@given(st.lists(st.tuples(st.integers(0, 4), st.integers(12, 300)), min_size=1, max_size=8))
+def test_embeddings_are_grouped_by_voice_however_long_each_speaks(turns):
+    rng, truth = np.random.default_rng(0), np.repeat(*zip(*turns, strict=True))
+    # As in real speech: about 0.7 between two points of a voice, and 0.45 between voices.
+    parts = (
+        rng.normal(size=256),
+        rng.normal(size=(5, 256))[truth],
+        rng.normal(size=(len(truth), 256)),
+    )
+    points = 0.67 * parts[0] + 0.5 * parts[1] + 0.55 * parts[2]
+    labels = voices_of(points / np.linalg.norm(points, axis=1, keepdims=True), None)
+    assert len(set(zip(truth, labels, strict=True))) == len(set(truth)) == len(set(labels))
+
+
+def talk(data, speakers, turns):
+    """Forty seconds of each of these LibriSpeech speakers, who take turns."""
     with (data / "data/audio/labels.csv").open() as file:
         rows = [row for row in csv.DictReader(file) if row["file"].startswith("librispeech")]
     groups = [row["group"] for row in rows]
-    first, second = [group for group in dict.fromkeys(groups) if groups.count(group) > 5][1:4:2]
+    long = [group for group in dict.fromkeys(groups) if groups.count(group) > 5]
 
     def speech(group):
         clips = (
@@ -71,10 +99,36 @@ def test_real_voices_reach_the_report_the_page_and_rttm(data):
             for row in rows
             if row["group"] == group
         )
-        return np.concatenate([clip.samples for clip in clips])[: 40 * SAMPLE_RATE].reshape(4, -1)
+        samples = np.concatenate([clip.samples for clip in clips])
+        return samples[: 40 * SAMPLE_RATE].reshape(turns, -1)
 
-    write_recording("a talk.wav", sound=np.stack([speech(first), speech(second)], 1).ravel())
-    found = analyze("a talk.wav", "out", plugin="speakers", interval=40).extras["speakers"]
+    sound = np.stack([speech(long[number]) for number in speakers], 1).ravel()
+    return write_recording("a talk.wav", sound=sound)
+
+
+@pytest.mark.skipif(not find_encoder(), reason="needs the voice encoder")
+def test_three_voices_in_long_turns_stay_three(data):
+    found = analyze(talk(data, (1, 3, 5), 2), plugin="speakers", interval=20).extras["speakers"]
+    shares = [each["talk_share"] for each in found["intervals"]]
+    assert found["method"] == "embeddings"
+    assert len({turn["speaker"] for turn in found["turns"]}) == 3
+    assert min(share[f"Speaker {n % 3 + 1}"] for n, share in enumerate(shares)) > 0.9
+
+
+def test_a_missing_encoder_is_never_passed_over_in_silence(monkeypatch, tmp_path, caplog):
+    monkeypatch.setenv("ENGAGE_MODEL_DIR", str(tmp_path))
+    monkeypatch.setitem(sys.modules, "resemblyzer", None)
+    path = write_recording("a.wav", sound=sample_clip().samples)
+    assert analyze(path, plugin="speakers").extras["speakers"]["method"] == "bic"
+    assert "engage models fetch speakers" in caplog.text
+    with pytest.raises(EngageError, match="engage models fetch"):
+        analyze(path, plugin="speakers", plugins={"speakers": {"method": "embeddings"}})
+
+
+@pytest.mark.parametrize("options", [{}, {"method": "bic"}])
+def test_real_voices_reach_the_report_the_page_and_rttm(data, options):
+    path, plugins = talk(data, (1, 3), 4), {"speakers": options}
+    found = analyze(path, "out", plugin="speakers", plugins=plugins, interval=40).extras["speakers"]
     assert {turn["speaker"] for turn in found["turns"]} == {"Speaker 1", "Speaker 2"}
     assert [each["talk_share"]["Speaker 1"] for each in found["intervals"]] == pytest.approx(
         [0.5, 0.5], abs=0.1

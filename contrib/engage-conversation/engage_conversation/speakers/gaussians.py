@@ -1,12 +1,9 @@
 """Full-covariance Gaussians as sums, so that joining two stretches of speech is an addition."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from engage_conversation.features import Array
-
-Distance = Callable[[Array, Array], Array]
+from engage_conversation.speakers.clustering import Distance
 
 
 def moments(features: Array) -> Array:
@@ -40,20 +37,3 @@ def delta_bic(penalty: float) -> Distance:
     return lambda a, b: (
         likelihood_ratio(a, b) - penalty * parameters(a) / 2 * np.log(count(a) + count(b))
     )
-
-
-def merged(sums: Array, distance: Distance, fewest: int = 1, most: int | None = None) -> Array:
-    """A cluster for each Gaussian: the nearest two are joined while their distance is negative."""
-    sums, size = sums.copy(), len(sums)
-    clusters, alive = np.arange(size), np.ones(size, bool)
-    distances = np.full((size, size), np.inf)
-    for index in range(1, size):
-        distances[index, :index] = distances[:index, index] = distance(sums[index], sums[:index])
-    while alive.sum() > fewest and (distances.min() < 0 or alive.sum() > (most or size)):
-        kept, gone = np.unravel_index(distances.argmin(), distances.shape)
-        sums[kept] += sums[gone]
-        clusters[clusters == gone], alive[gone] = kept, False
-        distances[gone] = distances[:, gone] = np.inf
-        others = np.flatnonzero(alive & (np.arange(size) != kept))
-        distances[kept, others] = distances[others, kept] = distance(sums[kept], sums[others])
-    return np.unique(clusters, return_inverse=True)[1]

@@ -1,10 +1,12 @@
+import logging
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import PurePath
-from typing import Any
+from typing import Any, Literal
 
 from attrs import frozen
 
+from engage_conversation.speakers.encoder_file import ENCODER, find_encoder
 from engage_fw import (
     AudioEvent,
     Band,
@@ -20,6 +22,7 @@ from engage_fw import (
 )
 
 SAME_TURN_S = 2.0  # a longer silence ends a speaker's turn
+log = logging.getLogger("engage.speakers")
 
 
 def whole_turns(segments: Sequence[Labelled]) -> list[Labelled]:
@@ -28,6 +31,10 @@ def whole_turns(segments: Sequence[Labelled]) -> list[Labelled]:
         for speaker, run in groupby(segments, lambda segment: segment.label)
         for span in joined(run, SAME_TURN_S)
     ]
+
+
+def _speech(events: Sequence[AudioEvent]) -> list[AudioEvent]:
+    return [event for event in events if event.label == "speech"]
 
 
 def _talk(interval: Span, turns: Sequence[Labelled]) -> dict[str, Any]:
@@ -50,29 +57,50 @@ class Speakers(Plugin):
 
     needs = ("audio",)
     infers = ("identity",)
+    models = (ENCODER,)
+    reusable = True
 
     @frozen
     class Options:
         speakers: int | None = option(None, "How many people speak, if you know.", 1, 50)
+        method: Literal["embeddings", "bic"] | None = option(
+            None, "embeddings or bic. By default the first, once its model is fetched."
+        )
+
+    def check(self) -> None:
+        if self.options.method == "embeddings" and not find_encoder():
+            super().check()
 
     def load(self) -> None:
+        from engage_conversation.speakers.encoder import VoiceEncoder
+
+        weights = None if self.options.method == "bic" else find_encoder()
+        self.encoder = VoiceEncoder(weights, self.context.device) if weights else None
+        if not weights and not self.options.method:
+            log.warning(
+                "speakers: the voice encoder is not downloaded, so the less accurate method bic "
+                "is used; run `engage models fetch speakers`"
+            )
+
+    def start(self) -> None:
         self.cepstra: dict[float, Any] = {}
+        self.embeddings: list[Any] = []
         self.segments: list[Labelled] = []
 
     @hookimpl
-    def analyze_clip(self, clip: Clip) -> None:
+    def analyze_clip(self, clip: Clip, events: Sequence[AudioEvent]) -> None:
         from engage_conversation.features import mfcc
 
         self.cepstra[clip.start_s] = mfcc(clip)
+        if self.encoder and (embeddings := self.encoder.embed(clip, _speech(events))):
+            self.embeddings.append(embeddings)
 
     def diarize(self, events: Sequence[AudioEvent]) -> list[Labelled]:
         from engage_conversation.features import CEPSTRA, in_order
         from engage_conversation.speakers.turns import segments
 
-        cepstra, self.cepstra = in_order(self.cepstra, CEPSTRA), {}
-        return segments(
-            cepstra, (event for event in events if event.label == "speech"), self.options.speakers
-        )
+        cepstra = in_order(self.cepstra, CEPSTRA)
+        return segments(cepstra, _speech(events), self.options.speakers, self.embeddings)
 
     @hookimpl
     def summarize(self, observations: Observations) -> dict[str, Any] | None:
@@ -83,6 +111,7 @@ class Speakers(Plugin):
         self.segments = self.diarize(observations.audio_events)
         turns = whole_turns(self.segments)
         return {
+            "method": "embeddings" if self.encoder else "bic",
             "turns": [
                 {"start_s": s.start_s, "end_s": s.end_s, "speaker": s.label} for s in self.segments
             ],

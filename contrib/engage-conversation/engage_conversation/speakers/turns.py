@@ -7,7 +7,8 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from engage_conversation.features import FRAME_RATE, Array
-from engage_conversation.speakers.clustering import BLOCK, speakers_of
+from engage_conversation.speakers.bic import BLOCK, speakers_of
+from engage_conversation.speakers.voices import Embeddings, voices_of
 from engage_fw import Labelled, Span
 
 LONGEST, SHORTEST_PART = 20 * FRAME_RATE, 4 * FRAME_RATE
@@ -37,19 +38,38 @@ def _short_parts(energy: Array, first: int, end: int) -> Iterator[tuple[int, int
     yield first, end
 
 
-def segments(cepstra: Array, speech: Iterable[Span], speakers: int | None = None) -> list[Labelled]:
-    """Stretches of one voice, none over 20 s, numbered in the order that voices first speak."""
+def _by_bic(cepstra: Array, speaking: Array, speakers: int | None) -> tuple[Array, Array]:
+    """Blocks of frame numbers, and the speaker of each."""
+    frames = _voiced_blocks(cepstra[:, 0], speaking)
+    if not len(frames):
+        return frames, np.zeros(0, int)
+    blocks = cepstra[frames, 1:]
+    blocks -= blocks.mean((0, 1))
+    blocks /= blocks.std((0, 1)) + 1e-6
+    return frames, speakers_of(blocks, speakers)
+
+
+def segments(
+    cepstra: Array,
+    speech: Iterable[Span],
+    speakers: int | None = None,
+    embeddings: Sequence[Embeddings] = (),
+) -> list[Labelled]:
+    """Stretches of one voice, none over 20 s, numbered in the order that voices first speak.
+
+    Voices are told apart by the `embeddings` of the clips, or without those by the `cepstra`.
+    """
     energy, speaking = cepstra[:, 0], np.zeros(len(cepstra), bool)
     for span in speech:
         speaking[round(span.start_s * FRAME_RATE) : round(span.end_s * FRAME_RATE)] = True
     speaking &= ~np.isnan(energy)
-    frames = _voiced_blocks(energy, speaking)
-    if not len(frames):
+    if embeddings:
+        middles, points = map(np.concatenate, zip(*embeddings, strict=True))
+        frames, labels = middles[:, None], voices_of(points, speakers)
+    else:
+        frames, labels = _by_bic(cepstra, speaking, speakers)
+    if not len(labels):
         return []
-    blocks = cepstra[frames, 1:]
-    blocks -= blocks.mean((0, 1))
-    blocks /= blocks.std((0, 1)) + 1e-6
-    labels = speakers_of(blocks, speakers)
     changes = np.flatnonzero(np.diff(labels))
     energy = np.nan_to_num(energy, nan=-np.inf)
     cuts = [
