@@ -53,6 +53,7 @@ GITHUB_COPIES = {
     "slides/trailofbits": ("trailofbits/publications", "6bf36b876325"),
     "slides/cncf": ("cncf/presentations", "d90af6bbaa72"),
     "slides/rstudio-webinars": ("rstudio/webinars", "b320e3500aa2"),
+    "slides/mavils": ("andererka/MaViLS", "efc80d35acba"),
     "videos": ("mohanrajmit/Human-Action-Classification-", "4f0b52729541"),
 }
 # Their freely licensed sounds widen the sound data.

@@ -177,7 +177,7 @@ _ALL = (
         "Finds the slides of a shared screen",
         {"find_slides": check.slides_in_order, "analyze_frame": check.anything},
         ("ink",),
-        follows="frame",
+        follows="layout",
     ),
     Stage(
         "fusion",

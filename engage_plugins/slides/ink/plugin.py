@@ -56,7 +56,6 @@ class InkSlides(Plugin):
 
     api = 2
     infers = ()
-    uses = ("layout",)
     reusable = True
 
     def check(self) -> None:
@@ -80,7 +79,7 @@ class InkSlides(Plugin):
         # A change between two samples is placed halfway, which halves the worst error.
         changed_s = 0 if self._last_s is None else (self._last_s + frame.time_s) / 2
         self._last_s, showing = frame.time_s, self._showing
-        layout = self._layout_of(frame)
+        layout = frame.layout or Layout()
         # A large portrait can make a slide pass for a camera, so look where the screen was.
         screen = layout.screen or (showing and showing.screen)
         if not screen:
@@ -98,11 +97,6 @@ class InkSlides(Plugin):
     @hookimpl
     def find_slides(self, recording: Recording) -> list[Slide]:
         return self._slides + self._ended(recording.duration_s)
-
-    def _layout_of(self, frame: Frame) -> Layout:
-        if "layout" in self.context.stages:
-            return frame.layout or Layout()
-        return Layout(screen=Box(0, 0, frame.width, frame.height))
 
     def _ended(self, end_s: float) -> list[Slide]:
         """The slide on the screen, if there is one."""
