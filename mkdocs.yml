@@ -32,6 +32,7 @@ nav:
       - usage.md
       - recordings.md
       - transcripts.md
+      - layout.md
       - slides.md
       - report.md
       - privacy.md

@@ -34,6 +34,7 @@ RECORDING_ONLY = (
     "plugin",
     "report",
     *SIDE_FILE_FLAGS,
+    "presenter",
 )
 
 

@@ -51,11 +51,11 @@ def _with_cameras_off(frame: FrameRecord) -> FrameRecord:
     def is_off(tile: Tile, faces: list[FaceRecord]) -> bool:
         if any(face.counted or face.role == "presenter" for face in faces):
             return False
-        # One still face is a profile photo, unless its tile may as well be a picture on a slide.
+        # One still face is a profile photo. In a tile like no other, it may be on a slide.
         has_peers = any(
             other != tile and 0.8 < other.box.h / tile.box.h < 1.25 for other in layout.tiles
         )
-        return not tile.camera_on or (len(faces) == 1 and bool(tile.caption or has_peers))
+        return not tile.camera_on or (len(faces) == 1 and has_peers)
 
     off = {tile for tile, faces in faces_in.items() if tile and is_off(tile, faces)}
     gone = [

@@ -59,6 +59,19 @@ def pointing(data, person, series=2, pan=0, tilt=0):
     )
 
 
+def test_who_is_counted_in_the_lecture(data, monkeypatch):
+    monkeypatch.syspath_prepend(data / "tools")
+    scorer, folder = (
+        runpy.run_path(str(data / "tools/score_lecture.py"))["score"],
+        data / "data/lecture",
+    )
+    analyze(folder / "lecture.mp4", "out", per_face=True, measure="none", **FACES_ONLY)
+    figures = scorer(Path("out"), folder / "lecture.truth.json")
+    names = "audience_counted", "presenter_counted", "phantom_faces", "tracks"
+    measured = [figures[name] for name in (*names, "tracks_mixing_people", "cameras_off_mae")]
+    assert measured == list(stated_figures("layout.md", "The lecture's people").values())
+
+
 def test_the_scripted_meeting(score):
     report, figures = score(frames_per_minute=30)
     stated = stated_figures("benchmarks.md", "The scripted meeting")
