@@ -33,7 +33,7 @@ class SideFiles:
         self._untraceable = unnamed_exclusions or any(not person.name for person in rules.opted_out)
         self._transcript: Transcript | None = None
         self._chat: Chat | None = None
-        self._names: set[str] = set()
+        self._names = {rules.presenter.name} if rules.presenter and rules.presenter.name else set()
         if settings.transcript or settings.chat or settings.slide_titles:
             self._read(settings)
 
@@ -71,7 +71,8 @@ class SideFiles:
         return report
 
     def _with_safe_titles(self, report: Report) -> Report:
-        if not self._untraceable:
+        """An opt-in list excludes everyone else, whose names are unknown."""
+        if not (self._untraceable or self._rules.opt_in_lists):
             return evolve(report, slides=retitled(report.slides, self._words.hide_names))
         return _warned(
             evolve(report, slides=retitled(report.slides, lambda _: "")),

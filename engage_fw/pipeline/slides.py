@@ -1,6 +1,7 @@
 """The report's slides: found by one plugin, scored by another, and titled only on request."""
 
 from collections.abc import Callable, Iterable
+from itertools import chain
 
 from attrs import evolve
 
@@ -13,7 +14,13 @@ LONGEST_TITLE = 200  # characters
 
 def scored_slides(plugins: PluginManager, observations: Observations) -> tuple[Slide, ...]:
     answers = plugins.ask_all("find_slides", recording=observations.recording)
-    slides = tuple(answers[0]) if answers else ()
+    # During a run, the plugin may have seen a few frames more than the observations hold.
+    end_s = observations.recording.duration_s
+    slides = tuple(
+        evolve(slide, end_s=min(slide.end_s, end_s))
+        for slide in chain.from_iterable(answers)
+        if slide.start_s < end_s
+    )
     if slides and plugins.serving("score_slides"):
         (slides,) = plugins.ask_all("score_slides", observations=observations, slides=slides)
     return retitled(slides, lambda title: title if plugins.context.slide_titles else "")

@@ -130,11 +130,11 @@ def same_intervals(value: Any, observations: Observations) -> Timeline:
     return timeline
 
 
-def slides_in_order(values: Any, recording: Recording) -> list[Slide]:
+def slides_in_order(values: Any, **_: Any) -> list[Slide]:
     slides: list[Slide] = list_of(instance(Slide))(values)
     edges = [edge for each in slides for edge in (each.start_s, each.end_s)]
-    if any(later < earlier for earlier, later in pairwise([*edges, recording.duration_s])):
-        raise PluginError("slides must be in order, without overlap, and within the recording")
+    if any(later < earlier for earlier, later in pairwise(edges)):
+        raise PluginError("slides must be in order, and must not overlap")
     return slides
 
 

@@ -11,6 +11,7 @@ from engage_fw.testing.samples import (
     sample_frame,
     sample_observations,
     sample_report,
+    sample_slide,
 )
 from engage_fw.testing.screens import Screen, Seat, Theme, draw_call
 from engage_fw.tools.demo import write_sample_meeting
@@ -26,6 +27,7 @@ __all__ = [
     "sample_frame",
     "sample_observations",
     "sample_report",
+    "sample_slide",
     "write_recording",
     "write_sample_meeting",
 ]

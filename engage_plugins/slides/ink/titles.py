@@ -7,11 +7,10 @@ import numpy as np
 
 from engage_fw import Box
 from engage_fw.crops import Array
-from engage_plugins.ocr import load_ocr
 
 SEARCH_WIDTH = 640  # pixels, at which titles are still found
 LEAST_SCORE = 0.8
-HEIGHT_AT_BOTTOM = 0.35  # what a line's height counts for there, against 1 at the top
+HEIGHT_AT_BOTTOM = 0.2  # what a line's height counts for there, against 1 at the top
 ALIKE = 0.75  # the ratio of the heights of two lines in one size of type
 MOST_TRIES, MOST_LINES = 4, 3
 
@@ -39,7 +38,16 @@ def _block_of(first: Box, lines: Sequence[Box]) -> list[Box]:
 
 class TitleReader:
     def __init__(self) -> None:
-        self._ocr = load_ocr({"Det.limit_side_len": SEARCH_WIDTH})
+        from rapidocr import RapidOCR
+
+        self._ocr = RapidOCR(
+            params={
+                "Global.log_level": "critical",
+                "Global.use_vertical_padding": False,
+                "Det.limit_type": "max",
+                "Det.limit_side_len": SEARCH_WIDTH,
+            }
+        )
 
     def read(self, pixels: Array) -> str | None:
         """The title in an RGB picture of a slide."""

@@ -13,12 +13,15 @@ COLUMNS, ROWS, CELL = 64, 36, 8
 INK = 5.0  # grey levels of fine detail, in a cell with text or a drawing
 SAME = 0.7  # the correlation of a cell's detail in two views, which dimming and noise leave high
 NOISE = 12  # grey levels
+STRAIGHT = 0.05  # the ratio of the slopes in two directions, below which a cell holds a mere edge
+GROUND = 0.12  # the share of the screen that a background fills at least
 DRAWN = 0.45  # the share of plain background around text and drawings
 TOP, BOTTOM = 0.07, 0.11  # the shares of the screen in which toolbars and subtitles come and go
 POINTER = 4  # cells across
-LARGEST_OVERLAY = 0.12  # of the screen
+LARGEST_THUMBNAIL = 0.08  # of the screen
+LARGEST_OVERLAY = 0.2  # of the screen, for all of them together
 LEAST_INK = 6  # cells
-LOST_SHARE, LOST_CELLS = 0.2, 40  # either is enough for a new slide
+LOST_SHARE, LOST_CELLS = 0.2, 30  # either is enough for a new slide
 
 
 def _per_cell(values: Array) -> Array:
@@ -39,6 +42,25 @@ def _patches(cells: Array) -> list[tuple[Box, int]]:
     return [(Box(*group[:4]), group[4]) for group in groups[1:]]
 
 
+def _widened(cells: Box) -> Box:
+    return Box(cells.x - 1, cells.y - 1, cells.w + 2, cells.h + 2)
+
+
+def _is_straight(grey: Array) -> Array:
+    """Cells with only a level or an upright edge: borders, which every slide of a deck has."""
+    slopes = (cv2.Sobel(grey, -1, *axis, ksize=1) for axis in ((1, 0), (0, 1)))
+    across, down = (_per_cell(slope**2) for slope in slopes)
+    return np.asarray(np.minimum(across, down) < STRAIGHT * np.maximum(across, down))
+
+
+def _is_on_plain_ground(grey: Array, within: Array) -> Array:
+    """Cells amid a background, which is any one grey that fills much of the screen."""
+    tones = np.bincount(grey[CELL // 2 :: CELL, CELL // 2 :: CELL][within], minlength=256)
+    is_ground = np.convolve(tones, np.ones(3), "same") > GROUND * tones.sum()
+    is_near = np.convolve(is_ground, np.ones(2 * NOISE - 1), "same") > 0
+    return cv2.blur(_per_cell(cv2.LUT(grey, is_near.astype(np.uint8))), (3, 3)) > DRAWN
+
+
 class View:
     """The cells of a screen that no camera or blanking covers, and the ink in them."""
 
@@ -57,12 +79,8 @@ class View:
             covered |= _per_cell(frame.blanked[::4, ::4]) > 0
         covered = cv2.dilate(covered.astype(np.uint8), np.ones((3, 3))) > 0
         self._open = _cells_of([screen.grown(-0.02, -TOP, -BOTTOM)], frame) & ~covered
-        self._ink = self._open & (self._energy > INK**2)
-
-        tones = self._grey[CELL // 2 :: CELL, CELL // 2 :: CELL][self._open]
-        ground = float(np.bincount(tones, minlength=1).argmax())
-        plain = _per_cell(np.abs(self._grey - np.float32(ground)) < NOISE)
-        self._drawn = cv2.blur(plain, (3, 3)) > DRAWN
+        self._ink = self._open & (self._energy > INK**2) & ~_is_straight(smooth)
+        self._drawn = _is_on_plain_ground(self._grey, self._open)
         self._still = np.zeros_like(self._open)
 
     @property
@@ -92,7 +110,8 @@ class View:
         self._still = seen & kept
         if not earlier.may_be_a_slide:
             return bool(self._still.sum() > seen.sum() / 2)
-        lost &= (earlier._drawn | earlier._still) & ~self._overlays(earlier)
+        lost &= earlier._drawn | earlier._still
+        lost &= ~(self._overlays(earlier) | earlier._thumbnails())
         near = cv2.dilate(lost.astype(np.uint8), np.ones((2, 3), np.uint8))
         for box, _ in _patches(near):
             if max(box.w - 2, box.h - 1) <= POINTER:
@@ -100,12 +119,23 @@ class View:
         is_new = lost.sum() >= min(max(LOST_SHARE * seen.sum(), LEAST_INK), LOST_CELLS)
         return not is_new and bool(self._still.any())
 
+    def _thumbnails(self) -> Array:
+        """Small pictures amid a plain ground. One may be a camera that the layout missed."""
+        thumbnails = np.zeros_like(self._drawn)
+        for box, cells in _patches(~self._drawn):
+            is_compact = POINTER < box.h and box.w < 2.5 * box.h and box.w * box.h < 1.3 * cells
+            if is_compact and cells < LARGEST_THUMBNAIL * self._open.sum():
+                thumbnails[_widened(box).slices] = True
+        return thumbnails
+
     def _overlays(self, earlier: "View") -> Array:
         """Where a small opaque thing came or went, such as a menu or a camera's thumbnail."""
         changed = _per_cell(cv2.absdiff(self._grey, earlier._grey) > NOISE) > 0.8
         solid = cv2.morphologyEx(changed.astype(np.uint8), cv2.MORPH_OPEN, np.ones((1, 5)))
         overlays = np.zeros_like(changed)
+        if solid.sum() > LARGEST_OVERLAY * self._open.sum():
+            return overlays
         for box, cells in _patches(solid):
-            if box.w * box.h < min(2 * cells, LARGEST_OVERLAY * self._open.sum()):
-                overlays[Box(box.x - 1, box.y - 1, box.w + 2, box.h + 2).slices] = True
+            if box.w * box.h < 2 * cells:
+                overlays[_widened(box).slices] = True
         return overlays

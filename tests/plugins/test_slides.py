@@ -1,0 +1,121 @@
+import json
+
+import cv2
+import numpy as np
+import pytest
+from attrs import evolve
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from engage_fw import BLANK, Box, Context, Layout, Recording, Tile, analyze, load_plugin
+from engage_fw.testing import sample_frame, sample_slide, write_recording
+from engage_plugins.slides.ink.plugin import InkSlides
+
+TIMES = range(0, 90, 5)
+STARTS = [0, 27.5, 57.5]
+NO_PEOPLE = dict.fromkeys(("landmarks", "head_pose", "emotion", "measure", "audio"), "none")
+
+
+def slides_of(frames):
+    plugin = load_plugin("slides", "ink")
+    for frame in frames:
+        plugin.analyze_frame(frame)
+    return plugin.find_slides(Recording("a.mp4", frame.time_s + 5, True, False))
+
+
+def starts_of(frames):
+    return [slide.start_s for slide in slides_of(frames)]
+
+
+def camera(time_s, size):
+    return cv2.resize(sample_frame(roll=time_s * 7 % 30 - 15).pixels, size)
+
+
+def test_bullets_make_no_new_slide_and_the_picture_has_them_all():
+    slides = slides_of(map(sample_slide, TIMES))
+    assert [(s.start_s, s.end_s, s.shown_s) for s in slides] == [
+        (0, 27.5, 25),
+        (27.5, 57.5, 55),
+        (57.5, 90, 85),
+    ]
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 1000))
+def test_a_pointer_a_toolbar_and_a_moving_thumbnail_make_no_new_slide(seed):
+    rng, thumbnails = np.random.default_rng(seed), [camera(n, (128, 72)) for n in range(3)]
+
+    def disturbed(time_s):
+        frame = sample_slide(time_s)
+        pixels = frame.pixels.copy()
+        cv2.fillPoly(pixels, [np.array([(0, 0), (0, 13), (9, 9)]) + rng.integers((640, 360))], 0)
+        if rng.random() < 0.3:
+            top = rng.choice([0, 290, 335])
+            pixels[top : top + 25, 150:490] = 40
+            cv2.putText(pixels, "Mute   Chat   Stop share", (170, top + 18), 0, 0.5, (255,) * 3)
+        top = rng.choice([0, 140, 288])
+        pixels[top : top + 72, -128:] = thumbnails[rng.integers(3)]
+        return evolve(frame, pixels=pixels)
+
+    assert starts_of(map(disturbed, TIMES)) == STARTS
+
+
+def test_dimming_what_was_said_makes_no_new_slide():
+    frame = sample_slide(25)
+    dimmed = frame.pixels.copy()
+    dimmed[110:200] = dimmed[110:200] // 4 + 188
+    assert starts_of([frame, evolve(frame, time_s=30, pixels=dimmed)]) == [0]
+
+
+def test_new_bullets_under_the_same_title_are_a_new_slide():
+    first, second = sample_slide(25), sample_slide(55)
+    pixels = np.vstack([first.pixels[:100], second.pixels[100:]])
+    assert starts_of([first, evolve(second, pixels=pixels)]) == [0, 40]
+
+
+def test_a_slide_ends_with_the_screen_share_and_a_film_is_none():
+    film = [
+        evolve(sample_slide(t), pixels=np.roll(camera(t, (640, 360)), 9 * t, 1)) for t in (10, 15)
+    ]
+    gallery = [evolve(sample_frame(time_s), layout=Layout()) for time_s in (25, 30)]
+    slides = slides_of([sample_slide(0), sample_slide(5), *film, sample_slide(20), *gallery])
+    assert [(slide.start_s, slide.end_s) for slide in slides] == [(0, 7.5), (17.5, 22.5)]
+
+
+def test_neither_blanking_nor_a_lapse_of_the_layout_ends_a_slide():
+    frames = [sample_slide(time_s) for time_s in range(0, 30, 5)]
+    hidden = np.zeros((360, 640), bool)
+    hidden[:100] = True
+    pixels = np.where(hidden[..., None], np.uint8(BLANK), frames[2].pixels)
+    frames[2] = evolve(frames[2], pixels=pixels, blanked=hidden)
+    frames[4] = evolve(frames[4], layout=None)
+    assert starts_of(frames) == [0]
+
+
+def test_a_recording_of_nothing_but_slides_gets_their_titles():
+    path = write_recording("a.mp4", (sample_slide(time_s).pixels for time_s in range(60)), 1)
+    slides = analyze(path, slide_titles=True, **NO_PEOPLE).slides
+    assert [slide.title for slide in slides] == ["Why plants need light", "Water and soil"]
+    assert [slide.engagement for slide in slides] == [None, None]
+
+
+def test_the_name_on_a_tile_over_the_screen_is_no_title():
+
+    frame, plugin = sample_slide(), InkSlides(context=Context(slide_titles=True))
+    pixels = frame.pixels.copy()
+    cv2.putText(pixels, "Rita", (490, 60), cv2.FONT_HERSHEY_SIMPLEX, 2, (0, 0, 0), 4)
+    layout = evolve(frame.layout, tiles=[Tile(Box(480, 0, 160, 90), camera_on=False)])
+    plugin.load()
+    plugin.start()
+    plugin.analyze_frame(evolve(frame, pixels=pixels, layout=layout))
+    (slide,) = plugin.find_slides(Recording("a.mp4", 5, True, False))
+    assert slide.title == "Why plants need light"
+
+
+def test_the_lectures_slides(data):
+    folder = data / "data/lecture"
+    truth = json.loads((folder / "lecture.truth.json").read_text())["slides"]
+    report = analyze(folder / "lecture.mp4", slide_titles=True, frames_per_minute=6, **NO_PEOPLE)
+    assert [slide.title for slide in report.slides] == [slide["title"] for slide in truth]
+    starts = [slide["start_s"] for slide in truth]
+    assert [slide.start_s for slide in report.slides] == pytest.approx(starts, abs=5)
