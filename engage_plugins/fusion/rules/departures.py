@@ -1,6 +1,7 @@
 """The stretches in which people who had been in view left, or turned their cameras off."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import fmean, median
 from typing import NamedTuple
@@ -61,8 +62,8 @@ def _causes(
         return {LEFT_OR_OFF: gone}
     off = min(gone, max(0, now[1] - earlier[1]))
     left = min(gone - off, max(0, earlier[0] - now[0]))
-    causes = {CAMERA_OFF: off, LEFT: left, OUT_OF_VIEW: gone - off - left}
-    return {cause: people for cause, people in causes.items() if people > 0.05}
+    causes = Counter({CAMERA_OFF: off, LEFT: left, OUT_OF_VIEW: gone - off - left})
+    return {cause: people for cause, people in causes.most_common() if people > 0.05}
 
 
 def _in_view(frames: Sequence[FrameRecord], duration_s: float) -> Iterator[Departure]:

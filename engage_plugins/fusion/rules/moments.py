@@ -14,6 +14,7 @@ from engage_plugins.fusion.rules.stretches import Stretch
 from engage_plugins.fusion.rules.verdicts import YAWNED
 
 MOST_CAUSES = 3
+GATHERED = 1.5  # times the rate over the whole recording
 
 
 class Low(NamedTuple):
@@ -64,16 +65,18 @@ def highs(stretches: Sequence[Stretch], taken: Sequence[Span]) -> list[Moment]:
 
 
 def _in_words(causes: Mapping[str, float], people: float) -> str:
-    """Such as "4 of 6 looked down, 1 yawned"."""
-    (first, most), *others = sorted(causes.items(), key=lambda each: -each[1])[:MOST_CAUSES]
+    """Such as "4 of 6 looked down, 1 yawned", given the main cause first."""
+    (first, most), *others = causes.items()
     rest = [f"{count:.0f} {cause}" for cause, count in others if round(count)]
-    return ", ".join([f"{max(1, most):.0f} of {people:.0f} {first}", *rest])
+    return ", ".join([f"{max(1, most):.0f} of {people:.0f} {first}", *rest][:MOST_CAUSES])
 
 
 def _dip(stretch: Stretch, evidence: Evidence) -> Low:
     span, people = stretch.span, stretch.share.people
     causes = evidence.causes(span)
-    if YAWNED in causes:  # a yawn is brief, so its mean per frame would hide it
+    # A yawn is brief, so its mean per frame would hide it. Where yawns gather, people are counted.
+    usually = evidence.causes(Span(0, evidence.times[-1] + 1)).get(YAWNED, 0)
+    if causes.get(YAWNED, 0) > GATHERED * usually:
         causes[YAWNED] = min(people, max(causes[YAWNED], evidence.people_who(YAWNED, span)))
     reason = f"{_in_words(causes, people)}. {_figures(stretch)}"
     if stretch.share.value - stretch.extreme >= 0.1:

@@ -1,0 +1,61 @@
+"""How often simulated audiences get a moment that is not there, or miss a low that is.
+
+`python -m contrib.benchmarks.findings`
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from engage_fw import Box, FaceRecord, FrameRecord, Observations, Recording, Span, pick_moments
+
+RUNS, STEP_S, SLACK_S = 300, 5, 15
+# People, the share of time for which they are engaged, minutes, and the seconds between redraws.
+EVEN = (
+    *((1, 0.8, 10, 0), (3, 0.8, 10, 0), (8, 0.75, 10, 0), (30, 0.75, 60, 0)),
+    *((1, 0.8, 10, 30), (3, 0.8, 10, 30), (8, 0.75, 10, 30), (20, 0.7, 60, 60)),
+)
+LOW = Span(200, 260)
+# The same, and how many people look away during the low.
+WITH_LOW = ((6, 0.9, 10, 0, 3), (8, 0.85, 10, 0, 4), (8, 0.85, 10, 30, 4), (20, 0.8, 60, 30, 10))
+
+
+def audience(
+    seed: int, people: int, share: float, minutes: int, spell_s: int, lost: int = 0
+) -> Observations:
+    """Each person's attention is drawn anew after a random time, or in every frame."""
+    rng = np.random.default_rng(seed)
+    faces = [
+        [FaceRecord(n, Box(0, 0, 1, 1), 1, looking_away=away) for away in (False, True)]
+        for n in range(people)
+    ]
+    is_away, redraw = rng.random(people) > share, 1 - math.exp(-STEP_S / spell_s) if spell_s else 1
+
+    def frames() -> Iterator[FrameRecord]:
+        for time_s in range(0, 60 * minutes, STEP_S):
+            redrawn = rng.random(people) < redraw
+            is_away[redrawn] = rng.random(int(redrawn.sum())) > share
+            now = is_away | (np.arange(people) < lost * LOW.holds(time_s))
+            yield FrameRecord(time_s, tuple(faces[n][away] for n, away in enumerate(now.tolist())))
+
+    return Observations(Recording("simulated", 60 * minutes, True, False), tuple(frames()))
+
+
+def _is_the_low(span: Span) -> bool:
+    return max(abs(span.start_s - LOW.start_s), abs(span.end_s - LOW.end_s)) <= SLACK_S
+
+
+def main() -> None:
+    for even in EVEN:
+        timelines = (pick_moments(audience(seed, *even)) for seed in range(1000, 1000 + RUNS))
+        false = sum(bool(each.highlights or each.lowlights) for each in timelines)
+        print(f"{even}: a false moment in {false / RUNS:.1%}")
+    for dipping in WITH_LOW:
+        timelines = (pick_moments(audience(seed, *dipping)) for seed in range(1000, 1000 + RUNS))
+        found = sum(any(map(_is_the_low, each.lowlights)) for each in timelines)
+        print(f"{dipping}: the low found in {found / RUNS:.0%}")
+
+
+if __name__ == "__main__":
+    main()
