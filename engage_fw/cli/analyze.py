@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from attrs import evolve
 
 from engage_fw.cli.options import FLAGS, command
 from engage_fw.records.report import Report
@@ -30,9 +31,10 @@ def summary(report: Report, output: Path) -> list[str]:
     if (rounds := report.applause_count) is not None:
         figures.append(f"{rounds} round{'s' * (rounds != 1)} of applause")
     return [
-        f"{report.recording}: {', '.join(figures)}",
+        f"{report.title or report.recording}: {', '.join(figures)}",
         *(
-            f"  {kind:<9}  {clock(moment.start_s)}-{clock(moment.end_s)}  {moment.reason}"
+            f"  {'applause' if moment.kind == 'applause' else kind:<9}  "
+            f"{clock(moment.start_s)}-{clock(moment.end_s)}  {moment.reason}"
             for kind, moments in (("highlight", report.highlights), ("low", report.lowlights))
             for moment in moments
         ),
@@ -44,10 +46,19 @@ def run_and_summarize(recording: Path, output: Path, settings: "Settings") -> No
     share_cores(2)  # picture and sound run side by side
     from engage_fw.cli.terminal import printable, showing_progress
     from engage_fw.logs import log
+    from engage_fw.media.meetings import meeting_at
     from engage_fw.pipeline.session import Session
 
     with showing_progress() as observer, Session(settings, [observer]) as session:
-        report = session.analyze(recording, output)
+        meeting = meeting_at(recording)
+        if recording.is_dir():
+            transcript, chat = (
+                settings.transcript or meeting.transcript,
+                settings.chat or meeting.chat,
+            )
+            used = evolve(meeting, transcript=transcript, chat=chat)
+            typer.echo(printable(f"Using {used.describe()}"))
+        report = session.analyze(meeting, output)
     for warning in report.warnings:
         log.warning(warning)
     for line in summary(report, output):
@@ -55,6 +66,16 @@ def run_and_summarize(recording: Path, output: Path, settings: "Settings") -> No
 
 
 @command(*FLAGS)
-def analyze(recording: RecordingArgument, output: OutputFolder, settings: "Settings") -> None:
+def analyze(
+    recording: Annotated[
+        Path,
+        typer.Argument(
+            metavar="RECORDING_OR_FOLDER",
+            help="A video or sound file, or a meeting's folder with its transcript and chat.",
+        ),
+    ],
+    output: OutputFolder,
+    settings: "Settings",
+) -> None:
     """Analyse a recording, and write report.json, timeline.csv and report.html."""
     run_and_summarize(recording, output, settings)

@@ -23,6 +23,13 @@ def batch(
     ],
     output: OutputFolder,
     settings: "Settings",
+    side_files: Annotated[
+        bool,
+        typer.Option(
+            "--side-files",
+            help="For each meeting, take its best view, its transcript and its chat.",
+        ),
+    ] = False,
     workers: Annotated[
         int | None,
         typer.Option(min=1, metavar="N", help="Local processes (one for every two cores)."),
@@ -39,13 +46,16 @@ def batch(
 
     if settings.transcript or settings.chat:
         raise ConfigError(
-            "a transcript or chat belongs to one recording; use `engage analyze` for those"
+            "a transcript or chat belongs to one recording; "
+            "use `engage analyze` for it, or --side-files to find each recording's own"
         )
-    archive = Archive(paths, output, settings)
+    archive = Archive(paths, output, settings, side_files)
     jobs = archive.pending()
     unchanged = len(archive.jobs) - len(jobs) - len(archive.errors)
     for error in archive.errors.values():
         log.error(error)
+    for job in jobs if side_files else ():
+        log.info(f"{job.name}: using {job.meeting.describe()}")
     outcomes = (
         on_cluster(jobs, scheduler)
         if scheduler

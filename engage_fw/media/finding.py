@@ -11,19 +11,26 @@ VIDEO_SUFFIXES = {
 SOUND_SUFFIXES = {".aac", ".flac", ".m4a", ".mp3", ".ogg", ".opus", ".wav", ".wma"}
 
 
-def find_recordings(folder: Path, *, sound_files: bool = True) -> list[Path]:
+def find_recordings(folder: Path, *, sound_files: bool = True, below: bool = True) -> list[Path]:
     """The videos and sound files in and below a folder, told by their suffixes, in order.
 
     Hidden files and folders, such as the `._` twins that macOS leaves, are passed over.
+    `below=False` leaves the subfolders out.
     """
     suffixes = VIDEO_SUFFIXES | SOUND_SUFFIXES if sound_files else VIDEO_SUFFIXES
     return sorted(
         path
-        for path in folder.rglob("*")
+        for path in folder.glob("**/*" if below else "*")
         if path.suffix.lower() in suffixes
         and path.is_file()
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
     )
+
+
+def natural_order(name: str) -> list[tuple[str, int]]:
+    """A sort key that puts week 2 before week 10."""
+    parts = re.findall(r"(\D*)(\d{0,30})", name.casefold())
+    return [(text, int(digits or -1)) for text, digits in parts]
 
 
 def relative_names(paths: Sequence[PurePath], roots: Sequence[PurePath]) -> list[PurePath]:

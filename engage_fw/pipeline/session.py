@@ -15,6 +15,7 @@ from engage_fw.config.settings import Settings
 from engage_fw.errors import ConfigError, EngageError, PrivacyError
 from engage_fw.logs import log
 from engage_fw.media.container import probe
+from engage_fw.media.meetings import Meeting, meeting_at
 from engage_fw.media.sources import FileSource, MediaSource
 from engage_fw.output.folder import OutputFolder, rendered
 from engage_fw.pipeline.context import RunContext
@@ -72,14 +73,16 @@ class Session:
         """
         self._stopping.set()
 
-    def analyze(self, recording: str | Path, output: str | Path | None = None) -> Report:
+    def analyze(self, recording: str | Path | Meeting, output: str | Path | None = None) -> Report:
         """Analyse a recording, and write the report's files if `output` names a folder.
 
-        Raises `EngageError`.
+        Given a meeting's folder, it takes the best view, and the transcript and the chat unless
+        the settings name others. Raises `EngageError`.
         """
-        path, inputs = Path(recording), [Path(recording), *self.inputs]
+        meeting = recording if isinstance(recording, Meeting) else meeting_at(Path(recording))
+        inputs = [meeting.recording, *meeting.side_files, *self.inputs]
         folder = None if output is None else OutputFolder(Path(output), USUAL_FILES, inputs)
-        return self.analyze_source(lambda: FileSource(probe(path)), folder)
+        return self.analyze_source(lambda: FileSource(probe(meeting.recording)), folder, meeting)
 
     def report_so_far(self) -> Report | None:
         """The report on what the analysis in progress has observed, or None if there is none.
@@ -132,15 +135,25 @@ class Session:
             events.drain()
 
     def analyze_source(
-        self, open_source: Callable[[], MediaSource], folder: OutputFolder | None = None
+        self,
+        open_source: Callable[[], MediaSource],
+        folder: OutputFolder | None = None,
+        meeting: Meeting | None = None,
     ) -> Report:
         started = time.perf_counter()
         hooks = ("exclude_regions", "exclude_tracks")
         has_unnamed = any(hasattr(p.kind, hook) for p in self.plugins.picks for hook in hooks)
-        side_files = SideFiles(self.settings, self.rules, has_unnamed)
+        found, left_out = (meeting or Meeting(Path())).with_side_files(
+            self.settings.transcript, self.settings.chat
+        )
+        settings = evolve(self.settings, transcript=found.transcript, chat=found.chat)
+        side_files = SideFiles(settings, self.rules, has_unnamed)
 
         def report_of(run: Run, is_final: bool = False) -> Report:
             report, observations = run.report()
+            warnings = (*report.warnings, *left_out)
+            title = found.title and hide_excluded_names(found.title, self.rules)
+            report = evolve(report, title=title, index=found.index, warnings=warnings)
             if is_final and self.plugins.serving("transcribe"):
                 report = side_files.quote_heard(report, partial(transcribed, run.context, report))
             return evolve(

@@ -60,6 +60,8 @@ class Report:
     recording: str
     duration_s: float
     fingerprint: str | None = None
+    title: str | None = None
+    index: str | None = None
     warnings: tuple[str, ...] = ()
     privacy: PrivacySummary = PrivacySummary()
     plugins: Mapping[str, PluginInfo] = field(factory=dict)

@@ -96,6 +96,7 @@ def test_a_stored_version_1_report_opens_whole():
     ]
     added = {"fingerprint": None, "measures": [], "slides": [], "intervals": intervals}
     added["privacy"] = stored["privacy"] | {"consent_stamps": None}
+    added |= {"title": None, "index": None}
     for key, kind in ("highlights", "applause"), ("lowlights", "engagement"):
         added[key] = [moment | {"kind": kind} for moment in stored[key]]
     assert load_report(path).to_dict() == stored | added

@@ -14,7 +14,8 @@ from engage_fw.config.settings import Settings
 from engage_fw.errors import ConfigError, EngageError, MediaError
 from engage_fw.files import write_files
 from engage_fw.logs import log
-from engage_fw.media.finding import find_recordings, relative_names
+from engage_fw.media.finding import find_recordings, natural_order, relative_names
+from engage_fw.media.meetings import Meeting, find_meetings, meeting_of
 from engage_fw.output.checks import check_writable
 from engage_fw.output.folder import OutputFolder
 from engage_fw.output.report_file import FILE_NAME, load_report
@@ -29,22 +30,26 @@ STATE_FILE = ".engage-batch.json"
 WITHDRAWN = "Do not use this report: it was made under privacy rules that have changed since."
 
 
-def _named_recordings(paths: Sequence[Path], output: Path) -> dict[str, Path]:
+def _named_meetings(paths: Sequence[Path], output: Path, side_files: bool) -> dict[str, Meeting]:
     """By their path below the folder that all of `paths` share."""
     paths = [Path(os.path.normpath(path.absolute())) for path in paths]
 
     def is_our_clip(path: Path) -> bool:
         return output.resolve() in path.resolve().parents and path.with_name(FILE_NAME).exists()
 
-    found = [
-        each
-        for path in paths
-        for each in (filterfalse(is_our_clip, find_recordings(path)) if path.is_dir() else [path])
-    ]
+    def meetings_at(path: Path) -> list[Meeting]:
+        if side_files:
+            return find_meetings(path) if path.is_dir() else [meeting_of(path)]
+        files = filterfalse(is_our_clip, find_recordings(path)) if path.is_dir() else [path]
+        return list(map(Meeting, files))
+
+    found = [meeting for path in paths for meeting in meetings_at(path)]
     if not found:
         raise MediaError(f"there is no recording in {', '.join(map(str, paths))}")
-    names = relative_names(found, [path if path.is_dir() else path.parent for path in paths])
-    return {name.as_posix(): path for name, path in zip(names, found, strict=True)}
+    roots = [path if path.is_dir() else path.parent for path in paths]
+    names = relative_names([meeting.recording for meeting in found], roots)
+    named = {name.as_posix(): meeting for name, meeting in zip(names, found, strict=True)}
+    return {name: named[name] for name in sorted(named, key=natural_order)}
 
 
 def _public_names(names: Iterable[str], rules: Rules) -> dict[str, str]:
@@ -59,6 +64,10 @@ def _public_names(names: Iterable[str], rules: Rules) -> dict[str, str]:
     return public
 
 
+def _listed(meeting: Meeting, name: str) -> Meeting:
+    return evolve(meeting, title=name, index="../" * len(Path(name).parts) + INDEX_FILES[0])
+
+
 def _folder_for(name: str) -> Path:
     path = Path(name)
     return path.with_name(f"{path.stem}-{path.suffix[1:] or 'report'}")
@@ -67,7 +76,9 @@ def _folder_for(name: str) -> Path:
 class Archive:
     """An output folder with a report for each recording, an index, and a note of what is done."""
 
-    def __init__(self, paths: Sequence[Path], output: Path, settings: Settings) -> None:
+    def __init__(
+        self, paths: Sequence[Path], output: Path, settings: Settings, side_files: bool = False
+    ) -> None:
         check_writable(output)
         paths_of: dict[str, Any] = {
             key: tuple(path.absolute() for path in getattr(settings, key))
@@ -78,12 +89,12 @@ class Archive:
         session.plugins.check()
         setup, pinned = setup_digest(session), tuple(policies())
         self.output, self._rules = output, session.rules
-        recordings = _named_recordings(paths, output)
-        public = _public_names(recordings, session.rules)
+        meetings = _named_meetings(paths, output, side_files)
+        public = _public_names(meetings, session.rules)
         self.jobs = [
             Job(
                 shown,
-                recordings[name],
+                _listed(meetings[name], shown),
                 output.absolute() / _folder_for(shown),
                 settings,
                 pinned,
@@ -127,8 +138,10 @@ class Archive:
         if unmet_rule(report, self._rules):
             name = hide_excluded_names(report.recording, self._rules)
             warnings = tuple(dict.fromkeys([WITHDRAWN, *report.warnings]))
-            figures = evolve(report, extras={}, bands=(), highlights=(), lowlights=())
-            OutputFolder(folder).publish(evolve(figures, recording=name, warnings=warnings), {})
+            title = report.title and hide_excluded_names(report.title, self._rules)
+            figures = evolve(report, extras={}, bands=(), highlights=(), lowlights=(), slides=())
+            figures = evolve(figures, recording=name, title=title, warnings=warnings)
+            OutputFolder(folder).publish(figures, {})
 
     def _state_of(self, job: Job) -> list[str | None]:
         return [self._stamps[job.name], job.setup, file_digest(job.output / FILE_NAME)]
@@ -150,7 +163,7 @@ class Archive:
         waiting = []
         for job in self.jobs:
             try:
-                self._stamps[job.name] = recording_stamp(job.recording)
+                self._stamps[job.name] = recording_stamp(job.meeting)
             except OSError as error:
                 self.errors[job.name] = f"cannot read {job.recording}: {error.strerror}"
                 continue

@@ -15,6 +15,7 @@ from attrs import frozen
 
 from engage_fw.config.settings import Settings
 from engage_fw.errors import EngageError, PrivacyError
+from engage_fw.media.meetings import Meeting
 from engage_fw.media.sources import fingerprint
 from engage_fw.output.report_file import FILE_NAME
 from engage_fw.pipeline.session import Session
@@ -34,9 +35,10 @@ def file_digest(path: Path) -> str | None:
         return None
 
 
-def recording_stamp(path: Path) -> str:
+def recording_stamp(meeting: Meeting) -> str:
     """Size, time and both ends: reading a whole archive to find nothing new would take hours."""
-    return _digest([path.stat().st_mtime_ns, fingerprint(path)])
+    path, side_files = meeting.recording, list(map(file_digest, meeting.side_files))
+    return _digest([path.stat().st_mtime_ns, fingerprint(path), *side_files])
 
 
 def _files_digest(path: Path) -> str | None:
@@ -98,11 +100,15 @@ def setup_digest(session: Session) -> str:
 @frozen
 class Job:
     name: str  # the recording's path within the archive
-    recording: Path
+    meeting: Meeting
     output: Path
     settings: Settings
     policies: tuple[Policy, ...]  # the submitter's
     setup: str
+
+    @property
+    def recording(self) -> Path:
+        return self.meeting.recording
 
 
 @frozen
@@ -139,7 +145,7 @@ _kept = _KeptSession()
 
 def perform(job: Job) -> Outcome:
     try:
-        _kept.for_job(job).analyze(job.recording, job.output)
+        _kept.for_job(job).analyze(job.meeting, job.output)
     except EngageError as error:
         return Outcome(job, error=str(error))
     return Outcome(job, file_digest(job.output / FILE_NAME))

@@ -1,0 +1,171 @@
+"""Which files of a folder belong to one meeting, as Zoom, Teams and Meet leave them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from attrs import evolve, frozen
+
+from engage_fw.errors import ConfigError, MediaError
+from engage_fw.media.finding import VIDEO_SUFFIXES, find_recordings, natural_order
+
+# The group in each of these is the same for all of one meeting's files.
+ZOOM_CLOUD = re.compile(r"gmt(\d{8}-\d{6})")
+ZOOM_LOCAL = re.compile(r"(?:zoom_|audio_only_?|video|audio)(\d*)$")
+SEPARATE_VOICES = "audio record"  # Zoom's folder with a sound file for each participant
+# The best first. Zoom's "gallery" has the shared screen too, and "gvo" has the gallery only.
+VIEWS = (r"(?<![a-z])gallery(?![a-z])", r"_gvo_", r"^(?!.*_(avo|as)_)", r"_avo_", r"_as_")
+TRANSCRIPTS = (r"transcript\.(vtt|srt)$", r"\.(vtt|srt)$")
+# A chat that was saved by hand has the time of day, where the others count from the start.
+CHATS = (r"^(?!.*saved).*chat[^.]*\.txt$", r"chat[^.]*\.txt$", r"^gmt.*_recording\.txt$", r"\.sbv$")
+OUR_FILES = re.compile(r"highlight-\d+\.\w+|chapters\.vtt")
+NAMED_AT_MOST = 5
+
+
+@frozen
+class Meeting:
+    """A recording with the side files that were found for it.
+
+    Attributes:
+        title: What tells it from other recordings with the same file name.
+        index: The page that lists it, relative to its report's folder.
+    """
+
+    recording: Path
+    transcript: Path | None = None
+    chat: Path | None = None
+    title: str | None = None
+    index: str | None = None
+
+    @property
+    def side_files(self) -> list[Path]:
+        return [path for path in (self.transcript, self.chat) if path]
+
+    def describe(self) -> str:
+        transcript = f"transcript {self.transcript.name}" if self.transcript else "no transcript"
+        chat = f"chat {self.chat.name}" if self.chat else "no chat"
+        return f"{self.recording.name}, with {transcript} and {chat}"
+
+    def with_side_files(
+        self, transcript: Path | None, chat: Path | None
+    ) -> tuple["Meeting", list[str]]:
+        """With those that the user named, or else those found, and warnings about the latter.
+
+        Nobody asked for a found file, so one that cannot be read must not stop the analysis.
+        """
+        chosen, warnings = {"transcript": transcript, "chat": chat}, []
+        for kind, found in ("transcript", self.transcript), ("chat", self.chat):
+            if chosen[kind] or not found:
+                continue
+            if _is_readable(kind, found):
+                chosen[kind] = found
+            else:
+                warnings.append(
+                    f"The {kind} in the recording's folder could not be read, and was left out. "
+                    f"To see why, give it to `engage analyze` with --{kind}."
+                )
+        return evolve(self, transcript=chosen["transcript"], chat=chosen["chat"]), warnings
+
+
+def _is_readable(kind: str, path: Path) -> bool:
+    # The readers load dictionaries, which a run without side files must not wait for.
+    from engage_fw.media.chat import read_chat
+    from engage_fw.media.transcript import read_transcript
+
+    with suppress(ConfigError):
+        return bool(read_chat(path, 0) if kind == "chat" else read_transcript(path))
+    return False
+
+
+def _key(path: Path) -> str:
+    stem = path.stem.lower()
+    if found := ZOOM_CLOUD.match(stem):
+        return found[0]
+    if found := ZOOM_LOCAL.match(stem):
+        return f"zoom_{found[1] or 0}"
+    return stem
+
+
+def _best(paths: Iterable[Path], patterns: Sequence[str]) -> Path | None:
+    """The largest of the files that match the earliest pattern."""
+    ordered = sorted(paths, key=lambda path: (-path.stat().st_size, path.name))
+    matching = (
+        path for pattern in patterns for path in ordered if re.search(pattern, path.name.lower())
+    )
+    return next(matching, None)
+
+
+def _owner(side_file: Path, keys: Sequence[str]) -> str | None:
+    """The meeting that its name starts with, or the only one if its name has no date or number."""
+    name = side_file.name.lower()
+    if named := [key for key in keys if re.match(rf"{re.escape(key)}(?![^\W_]| \(\d)", name)]:
+        return max(named, key=len)
+    return keys[0] if len(keys) == 1 and not re.search(r"\d", name) else None
+
+
+def _is_ours(path: Path) -> bool:
+    return bool(OUR_FILES.fullmatch(path.name)) and path.with_name("report.json").exists()
+
+
+def _meetings_of(folder: Path, recordings: Iterable[Path]) -> dict[str, Meeting]:
+    views = defaultdict(list)
+    for path in recordings:
+        views[_key(path)].append(path)
+    side_files = defaultdict(list)
+    for path in folder.iterdir():
+        if path.is_file() and not path.name.startswith(".") and not _is_ours(path):
+            side_files[_owner(path, list(views))].append(path)
+    return {
+        key: Meeting(
+            _best([p for p in paths if p.suffix.lower() in VIDEO_SUFFIXES] or paths, VIEWS)
+            or paths[0],
+            _best(side_files[key], TRANSCRIPTS),
+            _best(side_files[key], CHATS),
+        )
+        for key, paths in views.items()
+    }
+
+
+def find_meetings(folder: Path) -> list[Meeting]:
+    """Each meeting in and below a folder, with its best view, its transcript and its chat."""
+    by_folder = defaultdict(list)
+    for path in find_recordings(folder):
+        is_one_voice = path.parent != folder and path.parent.name.lower() == SEPARATE_VOICES
+        if not is_one_voice and not _is_ours(path):
+            by_folder[path.parent].append(path)
+    found = (
+        each for parent, paths in by_folder.items() for each in _meetings_of(parent, paths).values()
+    )
+    return sorted(found, key=lambda meeting: natural_order(meeting.recording.as_posix()))
+
+
+def meeting_of(recording: Path) -> Meeting:
+    """This very file, with the side files that lie beside it."""
+    if not recording.is_file():
+        return Meeting(recording)
+    beside = [path for path in find_recordings(recording.parent, below=False) if not _is_ours(path)]
+    found = _meetings_of(recording.parent, [recording, *beside])[_key(recording)]
+    return evolve(found, recording=recording)
+
+
+def meeting_at(path: Path) -> Meeting:
+    """A file on its own, or the one meeting of a folder. Raises `MediaError` if it has several."""
+    return _only_meeting(path) if path.is_dir() else Meeting(path)
+
+
+def _only_meeting(folder: Path) -> Meeting:
+    meetings = find_meetings(folder)
+    if not meetings:
+        is_unconverted = any(folder.glob("*.zoom"))
+        advice = "; Zoom has yet to convert it, so open its .zoom file first" * is_unconverted
+        raise MediaError(f"there is no recording in {folder}{advice}")
+    names = [each.recording.relative_to(folder).as_posix() for each in meetings]
+    if len(names) > 1:
+        shown = ", ".join(names[:NAMED_AT_MOST]) + ", ..." * (len(names) > NAMED_AT_MOST)
+        raise MediaError(
+            f"{folder} holds {len(names)} recordings ({shown}); "
+            "name one of them, or analyse them all with `engage batch --side-files`"
+        )
+    return evolve(meetings[0], title=f"{folder.resolve().name}/{names[0]}")

@@ -1,0 +1,167 @@
+"""A meeting's folder, and the comparison of many meetings."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+import pytest
+import toy_world
+
+from engage_fw import Interval, MediaError, Moment, Report, analyze, load_report
+from engage_fw.media.meetings import find_meetings, meeting_at, meeting_of
+from engage_fw.tools.batch.comparison import change, estimate
+from engage_fw.tools.batch.index import Entry, render_index
+
+CLOUD = "GMT20240304-100000_Recording"
+VIEWS = [f"{CLOUD}{view}_1920x1080.mp4" for view in ("_gallery", "_gvo", "", "_avo", "_as")]
+TRANSCRIPT = "WEBVTT\n\n00:00:01.000 --> 00:00:05.000\nAna Silva: the matrix is symmetric\n"
+
+
+def folder_of(*names):
+    for name in names:
+        Path("week", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("week", name).touch()
+    return Path("week")
+
+
+def names(meeting):
+    return [path and path.name for path in (meeting.recording, meeting.transcript, meeting.chat)]
+
+
+@pytest.mark.parametrize(
+    ("picked", "others"),
+    [
+        (
+            [VIEWS[0], f"{CLOUD}.transcript.vtt", f"{CLOUD}newChat.txt"],
+            [*VIEWS[1:], f"{CLOUD}.m4a", f"{CLOUD}.cc.vtt", "GMT20240311-100000_Recording.cc.vtt"],
+        ),
+        ([VIEWS[1], f"{CLOUD}.cc.vtt", None], VIEWS[2:]),
+        ([VIEWS[2], None, None], [*VIEWS[3:], f"{CLOUD}.m4a"]),
+        ([f"{CLOUD}.m4a", None, None], []),
+        (
+            ["zoom_0.mp4", None, "chat.txt"],
+            [
+                "audio_only.m4a",
+                "meeting_saved_chat.txt",
+                "._zoom_0.mp4",
+                "Audio Record/audioAna1.m4a",
+            ],
+        ),
+        (["video1234.mp4", None, "meeting_saved_chat.txt"], ["audio1234.m4a", "notes.txt"]),
+        (["Talk 1.MP4", "Talk 1.en.srt", "Talk 1.sbv"], ["Talk 10.vtt", "Talk 1 (2).vtt"]),
+        (["a.mp4", None, None], ["report.json", "chapters.vtt", "highlight-1.mp4"]),
+    ],
+)
+def test_a_folder_gives_its_best_view_its_transcript_and_its_chat(picked, others):
+    assert names(meeting_at(folder_of(*filter(None, picked), *others))) == picked
+
+
+def test_a_side_file_goes_only_to_its_own_meeting():
+    folder = folder_of("w10.mp4", "w1.mp4", "w2.mp4", "w1.vtt", "w10 chat.txt", "chat.txt")
+    assert list(map(names, find_meetings(folder))) == [
+        ["w1.mp4", "w1.vtt", None],
+        ["w2.mp4", None, None],
+        ["w10.mp4", None, "w10 chat.txt"],
+    ]
+    assert names(meeting_of(folder / "w2.mp4")) == ["w2.mp4", None, None]
+
+
+@pytest.mark.parametrize(
+    ("files", "words"),
+    [
+        (["zoom_0.mp4", "zoom_1.mp4"], r"2 recordings \(zoom_0.mp4, zoom_1.mp4\)"),
+        (["double_click_to_convert_01.zoom"], "has yet to convert"),
+    ],
+)
+def test_a_folder_without_exactly_one_recording_is_refused(files, words):
+    with pytest.raises(MediaError, match=words):
+        meeting_at(folder_of(*files))
+
+
+def zoom_folder(name):
+    Path(name).mkdir(parents=True)
+    toy_world.record(Path(name, "zoom_0.mp4"), claps=[(3, 6)])
+    Path(name, "closed_caption.vtt").write_text(TRANSCRIPT)
+    Path(name, "chat.txt").write_text("00:00:04\tBen Okoro:\thello\n")
+    return name
+
+
+def test_analyze_says_what_it_took_from_a_folder(engage, toy_flags):
+    said = engage("analyze", zoom_folder("week 1"), "-o", "out", *toy_flags).stdout
+    assert "zoom_0.mp4, with transcript closed_caption.vtt and chat chat.txt" in said
+    report = load_report("out")
+    assert (report.title, report.index) == ("week 1/zoom_0.mp4", None)
+    assert report.highlights[0].quote == "the matrix is symmetric"
+    assert report.intervals[0].chat_messages == 1
+
+
+def test_a_named_side_file_wins_and_a_bad_found_one_stops_nothing(toys):
+    Path(zoom_folder("week"), "chat.txt").write_text("a shopping list")
+    Path("mine.vtt").write_text(TRANSCRIPT.replace("symmetric", "square"))
+    report = analyze("week", transcript="mine.vtt", **toys)
+    assert report.highlights[0].quote == "the matrix is square"
+    assert report.intervals[0].chat_messages is None
+    assert any("chat in the recording's folder" in warning for warning in report.warnings)
+
+
+def test_a_batch_takes_each_meetings_side_files_and_links_back(engage, install):
+    for stage, name in ("face", "Squares"), ("head_pose", "Marks"), ("audio", "Loudness"):
+        install(stage, name.lower(), f"toy_world:{name}")
+    flags = [f"--{key.replace('_', '-')}={value}" for key, value in toy_world.SETTINGS.items()]
+    for name in "in/week 10", "in/week 2":
+        Path(zoom_folder(name), "audio_only.m4a").touch()
+    arguments = "batch", "in", "-o", "out", "--side-files", *flags
+    assert engage(*arguments).stdout.startswith("2 analysed")
+    Path("in/week 2/chat.txt").unlink()
+    assert engage(*arguments).stdout.startswith("1 analysed")
+    rows = list(csv.DictReader(Path("out/index.csv").read_text("utf-8-sig").splitlines()))
+    reports = [load_report(Path("out", row["report"]).parent) for row in rows]
+    assert [(r.title, r.intervals[0].chat_messages) for r in reports] == [
+        ("week 2/zoom_0.mp4", None),
+        ("week 10/zoom_0.mp4", 1),
+    ]
+    page = Path("out", rows[0]["report"])
+    assert f'href="./{reports[0].index}"' in page.read_text("utf-8")
+    assert (page.parent / reports[0].index).samefile("out/index.html")
+
+
+def lecture(shares, lows=()):
+    """A report with a share for each minute, as eight people give it."""
+    intervals = [
+        Interval(60 * n, 60 * n + 60, 12, 0)
+        if share is None
+        else Interval(60 * n, 60 * n + 60, 12, 8, share, max(0, share - 0.1), min(1, share + 0.1))
+        for n, share in enumerate(shares)
+    ]
+    return Report(recording="a", duration_s=60 * len(shares), intervals=intervals, lowlights=lows)
+
+
+@pytest.mark.parametrize(("minutes", "memory"), [(10, 0), (45, 0), (45, 0.6)])
+def test_two_alike_lectures_seldom_differ(minutes, memory):
+    rng = np.random.default_rng(0)
+
+    def drifting():
+        noise = np.convolve(rng.normal(0, 0.08, minutes + 9), memory ** np.arange(10), "valid")
+        return [estimate(lecture((0.6 + noise).clip(0, 1)))]
+
+    assert sum(change(drifting(), drifting()).is_beyond_chance for _ in range(400)) <= 28
+
+
+def test_a_real_low_is_not_taken_for_chance():
+    lost = estimate(lecture([0.9, 0.3, 0.3, 0.9], [Moment(60, 180, "")]))
+    assert change([lost], [estimate(lecture([0.9] * 4))]).is_beyond_chance
+
+
+def test_the_index_compares_and_keeps_unobserved_apart_from_zero():
+    shares = [0.6] * 20, [None] * 20, [0.61] * 10 + [None] * 10, [0.8] * 20
+    made = render_index([Entry(str(n), report=lecture(each)) for n, each in enumerate(shares)])
+    rows = list(csv.DictReader(made["index.csv"].decode("utf-8-sig").splitlines()))
+    assert [(row["engagement"], row["coverage"], row["beyond_chance"]) for row in rows] == [
+        ("0.6", "1.0", ""),
+        ("", "0.0", ""),
+        ("0.61", "0.5", "0"),
+        ("0.8", "1.0", "1"),
+    ]
+    whole, half = (float(rows[n]["engagement"]) - float(rows[n]["engagement_low"]) for n in (0, 2))
+    assert half == pytest.approx(whole * 2**0.5, abs=0.002)
+    assert b"Engagement rose. It was 60% in the first recording and 80%" in made["index.html"]
