@@ -64,5 +64,5 @@ class Chart:
         )
         return [
             (self.percent(t), clock(t))
-            for t in range(0, math.floor(self.duration_s * 0.96) + 1, step)
+            for t in range(0, math.floor(self.duration_s * 0.92) + 1, step)
         ]

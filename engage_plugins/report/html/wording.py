@@ -1,8 +1,10 @@
 """What the page says in words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 
-from engage_fw import Band, Interval, Measure, Report, Span, clock
+from engage_fw import Band, Interval, Moment, Report, Span, clock
+
+LEAVING_S = 10
 
 
 def stretch(span: Span) -> str:
@@ -11,6 +13,32 @@ def stretch(span: Span) -> str:
 
 def counted(number: float, one: str, many: str) -> str:
     return f"{number:,.0f} {one if round(number) == 1 else many}"
+
+
+def on_screen_for(span: Span) -> Span:
+    """The stretch whose slides are named. People who left saw nothing of what came after."""
+    if isinstance(span, Moment) and span.kind == "departure":
+        return Span(span.start_s, min(span.end_s, span.start_s + LEAVING_S))
+    return span
+
+
+def slides_during(report: Report, span: Span) -> str | None:
+    """Such as "slides 3 to 5", leaving out those that only touch the stretch."""
+    span = on_screen_for(span)
+    numbers = [
+        number
+        for number, slide in enumerate(report.slides, 1)
+        if slide.overlap_s(span) > min(slide.duration_s, span.duration_s) / 4
+    ]
+    if len(numbers) > 1:
+        return f"slides {numbers[0]} {'and' if len(numbers) == 2 else 'to'} {numbers[-1]}"
+    title = report.slides[numbers[0] - 1].title if numbers else None
+    return f"slide {numbers[0]}" + (f", \u201c{title}\u201d" if title else "") if numbers else None
+
+
+def _place(report: Report, span: Span) -> str:
+    slides = slides_during(report, span)
+    return f"{stretch(span)} ({slides})" if slides else stretch(span)
 
 
 def findings(report: Report) -> Iterator[str]:
@@ -24,14 +52,14 @@ def findings(report: Report) -> Iterator[str]:
         yield f"On average, engagement was {report.engagement:.0%}."
     if report.lowlights:
         low = report.lowlights[0]
-        yield f"You lost the most people at {stretch(low)}: {low.reason.split('. ')[0]}."
+        yield f"You lost the most people at {_place(report, low)}: {low.reason.split('. ')[0]}."
     elif report.engagement is not None:
         yield "No stretch fell clearly below the rest."
     firsts = {moment.kind: moment for moment in reversed(report.highlights)}
     if "engagement" in firsts:
-        yield f"The best moment was {stretch(firsts['engagement'])}."
+        yield f"The best moment was {_place(report, firsts['engagement'])}."
     if "applause" in firsts:
-        yield f"The longest applause came in {stretch(firsts['applause'])}."
+        yield f"The longest applause ended at {clock(firsts['applause'].end_s)}."
 
 
 def figures(report: Report) -> Iterator[tuple[str, str]]:
@@ -63,32 +91,35 @@ def short_number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.2g}"
 
 
-def table_row(interval: Interval, measures: Sequence[Measure]) -> dict[str, str | None]:
+def _listed(counts: Mapping[str, float] | None) -> str | None:
+    ranked = sorted((counts or {}).items(), key=lambda item: -item[1])
+    return ", ".join(f"{label} {count:.1f}" for label, count in ranked if count >= 0.05) or None
+
+
+def table_row(report: Report, interval: Interval) -> dict[str, str | None]:
     """The values of one interval as the table and the timeline's read-out show them."""
 
     def shown(value: float | None, form: str) -> str | None:
         return None if value is None else format(value, form)
 
     low, high = shown(interval.engagement_low, ".0%"), shown(interval.engagement_high, ".0%")
-    expressions = sorted((interval.emotions or {}).items(), key=lambda item: -item[1])
     return {
         "Engaged": shown(interval.engagement, ".0%"),
         "Likely range": f"{low[:-1]}\u2013{high}" if low and high else None,
+        "Causes": _listed(interval.causes) or ("none" if interval.causes is not None else None),
+        "On screen": slides_during(report, interval),
         "People": shown(interval.participants, ".1f"),
         "Cameras off": shown(interval.cameras_off, ".1f"),
         "Looking away": shown(interval.looking_away, ".1f"),
         "Yawning": shown(interval.yawning, ".1f"),
-        "Expressions": ", ".join(
-            f"{label} {count:.1f}" for label, count in expressions if count >= 0.05
-        )
-        or None,
+        "Expressions": _listed(interval.emotions),
         **{
             measure.title + " (s)" * (measure.per == "sound"): (
                 None
                 if (value := interval.measures.get(measure.column)) is None
                 else short_number(value)
             )
-            for measure in measures
+            for measure in report.measures
             if measure.on_page
         },
         "Applause": shown(interval.applause_count, "d"),
@@ -97,10 +128,11 @@ def table_row(interval: Interval, measures: Sequence[Measure]) -> dict[str, str 
         "Calm speech": shown(interval.calm_share, ".0%"),
         "Chat messages": shown(interval.chat_messages, "d"),
         "Frames": shown(interval.frames or None, "d"),
+        **{band.title: _shares(band, interval) for band in report.bands},
     }
 
 
-def shares(band: Band, interval: Span) -> str | None:
+def _shares(band: Band, interval: Span) -> str | None:
     """How much of an interval each label of a band takes, and in how many stretches."""
     inside = [
         span
