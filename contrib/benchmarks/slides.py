@@ -78,9 +78,9 @@ def shown(pages: Sequence[Page], camera: Sequence[Array]) -> tuple[list[Array], 
                 pixels[top : top + 50, 300:980] = 35
                 buttons = "Mute    Video    Chat    Share    Stop"
                 cv2.putText(pixels, buttons, (380, top + 32), 0, 0.7, (230,) * 3)
-            corner ^= rng.random() < 0.1
+            corner ^= int(rng.random() < 0.1)
             top, left = corner * (HEIGHT - CAMERA[1]), WIDTH - CAMERA[0]
-            pixels[top : top + CAMERA[1], left:] = camera[rng.integers(len(camera))]
+            pixels[top : top + CAMERA[1], left:] = camera[int(rng.integers(len(camera)))]
             pictures.append(pixels)
         slides[-1] = evolve(slides[-1], end_s=len(pictures) * STEP_S)
     return pictures, slides
@@ -93,8 +93,8 @@ def decks(part: str) -> Iterator[Path]:
 
 
 def _is_alike(title: str, other: str | None) -> bool:
-    texts = (" ".join((each or "").casefold().split()) for each in (title, other))
-    return SequenceMatcher(None, *texts).ratio() > 0.85
+    first, second = (" ".join((each or "").casefold().split()) for each in (title, other))
+    return SequenceMatcher(None, first, second).ratio() > 0.85
 
 
 def tally(found: Sequence[Slide], truth: Sequence[Slide]) -> Counter[str]:

@@ -123,7 +123,7 @@ class View:
         """Small pictures amid a plain ground. One may be a camera that the layout missed."""
         thumbnails = np.zeros_like(self._drawn)
         for box, cells in _patches(~self._drawn):
-            is_compact = POINTER < box.h and box.w < 2.5 * box.h and box.w * box.h < 1.3 * cells
+            is_compact = box.h > POINTER and box.w < 2.5 * box.h and box.w * box.h < 1.3 * cells
             if is_compact and cells < LARGEST_THUMBNAIL * self._open.sum():
                 thumbnails[_widened(box).slices] = True
         return thumbnails
