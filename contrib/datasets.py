@@ -28,6 +28,7 @@ GITHUB_COPIES = {
     "fer": ("HardikMhtare/Face_Emotion_Recognition_Machine_Learning-main", "ae229e5806fe"),
     "ferplus": ("microsoft/FERPlus", "ae2128abf776"),
     "utkface": ("xerow03/UTKFace", "d5a7ff2988ca"),
+    "fairface": ("sumanvithaeadala/EthnicityDetection", "9b001ff28a8a"),
     "lfw": ("muxspace/facial_expressions", "5fb9c13afac0"),
     "cfp": ("zhangjunh/DR-GAN-by-pytorch", "12de9e083449"),
     "masks": ("chandrikadeb7/Face-Mask-Detection", "7e500749401b"),

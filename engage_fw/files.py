@@ -1,5 +1,6 @@
 """Reading the files that users give, and writing ours so that a failure leaves no half of them."""
 
+import hashlib
 import os
 import shutil
 import signal
@@ -24,6 +25,11 @@ def read_text(path: Path, largest: int = LARGEST_FILE) -> str:
         raise ConfigError(f"cannot read {path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise ConfigError(f"{path} is not UTF-8 text; save it as UTF-8") from error
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def file_ends(path: Path, count: int) -> bytes:

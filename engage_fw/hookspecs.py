@@ -20,7 +20,7 @@ if TYPE_CHECKING:
         FrameRecord,
         HeadPose,
     )
-    from engage_fw.records.frames import Box, Frame, Layout, Recording
+    from engage_fw.records.frames import Box, Frame, Layout, Recording, Tile
     from engage_fw.records.people import Person, Region
     from engage_fw.records.report import Report
     from engage_fw.records.slides import Slide
@@ -237,7 +237,8 @@ def exclude_tracks() -> Collection[int]:
 def match_person(person: Person) -> Mapping[int, bool]:
     """After the first pass: for each track, whether it is this listed person.
 
-    Leave out a track that you cannot judge: the core then leaves it out of the analysis.
+    Leave out a track that you cannot judge: the core then leaves it out of the analysis. Where
+    `person.opted_in` is set, say True only if you are all but certain.
 
     ```python
     class HostIsFirst(Plugin):
@@ -253,6 +254,86 @@ def match_person(person: Person) -> Mapping[int, bool]:
         @hookimpl
         def match_person(self, person):
             return {track: (track, person.name) == (1, "Host") for track in self.tracks}
+    ```
+    """
+
+
+@hookspec
+def refuse_person(person: Person) -> str | None:
+    """Optional, before decoding: why the plugin cannot look for this person, or None if it can.
+
+    The plugin is then not asked about them. If no other can find them, the run stops.
+
+    ```python
+    class OnlyAscii(Plugin):
+        matches = ("name",)
+
+        @hookimpl
+        def refuse_person(self, person):
+            return None if person.name.isascii() else "I cannot spell this name; give a photo"
+
+        @hookimpl
+        def match_person(self, person):
+            return {}
+    ```
+    """
+
+
+@hookspec
+def match_tiles(person: Person) -> Mapping[tuple[float, Tile], bool]:
+    """Optional, after `match_person`: by a frame's time and its tile, whether it is this person's.
+
+    This finds someone whose camera is off. A face then needs the same verdict on its tile as on
+    its track, and a tile that you leave out is blanked.
+
+    ```python
+    class HostIsInTheCorner(Plugin):
+        matches = ("name",)
+
+        def start(self):
+            self.tiles, self.tracks = {}, {}
+
+        @hookimpl
+        def watch_faces(self, frame, faces):
+            for tile in frame.layout.tiles if frame.layout else ():
+                is_host = self.tiles[frame.time_s, tile] = tile.box.x + tile.box.y < 10
+                self.tracks |= {face.track: is_host for face in faces if tile.box.holds(face.box)}
+
+        @hookimpl
+        def match_person(self, person):
+            return self.tracks if person.name == "Host" else {}
+
+        @hookimpl
+        def match_tiles(self, person):
+            return self.tiles if person.name == "Host" else {}
+    ```
+    """
+
+
+@hookspec
+def explain_doubts(person: Person) -> Mapping[int, str]:
+    """Optional, after `match_person`: for the tracks that got no verdict, why and what would help.
+
+    The commonest reasons become warnings of the report, so they must name nobody.
+
+    ```python
+    class NeverSure(Plugin):
+        matches = ("photo",)
+
+        def start(self):
+            self.tracks = set()
+
+        @hookimpl
+        def watch_faces(self, frame, faces):
+            self.tracks |= {face.track for face in faces}
+
+        @hookimpl
+        def match_person(self, person):
+            return {}
+
+        @hookimpl
+        def explain_doubts(self, person):
+            return dict.fromkeys(self.tracks, "They were too dark. Record with more light.")
     ```
     """
 

@@ -49,6 +49,8 @@ def batch(
             "a transcript or chat belongs to one recording; "
             "use `engage analyze` for it, or --side-files to find each recording's own"
         )
+    if settings.receipt:
+        raise ConfigError("a receipt belongs to one recording; use `engage analyze` for it")
     archive = Archive(paths, output, settings, side_files)
     jobs = archive.pending()
     unchanged = len(archive.jobs) - len(jobs) - len(archive.errors)

@@ -110,10 +110,17 @@ FLAGS = {
             "NAME",
             PRIVACY_PANEL,
         ),
+        _flag(
+            "receipt",
+            Path,
+            "Write a record of the rules that were applied, as JSON.",
+            "FILE",
+            PRIVACY_PANEL,
+        ),
         _stage_flag(STAGES["privacy"], PRIVACY_PANEL),
     )
 }
-SIDE_FILE_FLAGS = ("transcript", "chat", "chat_offset")
+SIDE_FILE_FLAGS = ("transcript", "chat", "chat_offset", "receipt")
 PRIVACY_FLAGS = tuple(name for name in FLAGS if name.startswith(("exclude", "opt_", "privacy")))
 LOG_FLAGS = (
     _flag("log_json", bool, "Log as JSON lines, with no progress bar."),

@@ -52,18 +52,12 @@ def check(
             sheet = contact_sheet(run, frames, IMAGE_FORMATS[output.suffix.lower()])
     gate = run.context.gate
     write_files(output.parent, {output.name: sheet})
-    for person in session.rules.people:
-        state = (
-            "NEVER MATCHED"
-            if person in gate.unmatched
-            else "matched"
-            if person.methods
-            else "by region"
-        )
+    for person, outcome in gate.outcomes.items():
+        state = outcome.upper() if outcome == "never matched" else outcome
         typer.echo(printable(f"{person.label}: {state}"))
-    typer.echo(
-        f"Faces that could not be cleared, and are left out too: {gate.summary.faces_uncleared}"
-    )
+    typer.echo(f"Faces that could not be cleared, and are left out too: {gate.doubts.total()}")
+    for reason, count in gate.doubts.most_common():
+        typer.echo(printable(f"  {count}: {reason}"))
     typer.echo(
         printable(f"Wrote {output}. It shows the other people: delete it once you have looked.")
     )

@@ -78,6 +78,7 @@ class Settings:
     exclude_region: tuple[Any, ...] = ()
     opt_out: tuple[Path, ...] = ()
     opt_in: tuple[Path, ...] = ()
+    receipt: Path | None = None
 
     @chat_offset.validator
     def _is_a_time(self, _: object, value: Any) -> None:

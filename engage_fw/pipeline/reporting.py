@@ -45,7 +45,7 @@ def make_report(run: RunContext, log: ObservationLog) -> tuple[Report, Observati
                 seen if "face" in stages else (), observations.frames, profile
             ),
             *warnings.about_the_presenter(run.gate.rules, run.gate.named_presenter),
-            *warnings.about_privacy(run.gate.summary),
+            *warnings.about_privacy(run.gate.summary, run.gate.doubts.copy()),
         ),
         privacy=run.gate.summary,
         plugins={

@@ -20,6 +20,7 @@ from engage_fw.media.sources import FileSource, MediaSource
 from engage_fw.output.folder import OutputFolder, rendered
 from engage_fw.pipeline.context import RunContext
 from engage_fw.pipeline.event_bus import EventBus
+from engage_fw.pipeline.receipt import Receipt
 from engage_fw.pipeline.run import Run
 from engage_fw.pipeline.side_files import SideFiles
 from engage_fw.pipeline.transcription import transcribed
@@ -82,7 +83,9 @@ class Session:
         meeting = recording if isinstance(recording, Meeting) else meeting_at(Path(recording))
         inputs = [meeting.recording, *meeting.side_files, *self.inputs]
         folder = None if output is None else OutputFolder(Path(output), USUAL_FILES, inputs)
-        return self.analyze_source(lambda: FileSource(probe(meeting.recording)), folder, meeting)
+        path = meeting.recording
+        receipt = Receipt(self.settings.receipt, path, inputs) if self.settings.receipt else None
+        return self.analyze_source(lambda: FileSource(probe(path)), folder, meeting, receipt)
 
     def report_so_far(self) -> Report | None:
         """The report on what the analysis in progress has observed, or None if there is none.
@@ -139,6 +142,7 @@ class Session:
         open_source: Callable[[], MediaSource],
         folder: OutputFolder | None = None,
         meeting: Meeting | None = None,
+        receipt: Receipt | None = None,
     ) -> Report:
         started = time.perf_counter()
         hooks = ("exclude_regions", "exclude_tracks")
@@ -170,6 +174,8 @@ class Session:
                 run.context.stop_if_due()
                 if folder:
                     report = folder.publish(report, rendered(report, self.plugins))
+                if receipt:
+                    receipt.write(run.context, (folder.path / n for n in report.files if folder))
                 log.debug("run finished", timings=report.timings)
                 run.context.events.publish(RunFinished(report))
                 run.context.events.drain()

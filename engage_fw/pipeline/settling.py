@@ -66,7 +66,8 @@ def _with_cameras_off(frame: FrameRecord) -> FrameRecord:
         if f.hidden
     ]
     faces = tuple(face for face in frame.faces if face not in gone)
-    return evolve(frame, faces=faces, cameras_off=(frame.cameras_off or 0) + len(off))
+    count = None if frame.cameras_off is None else frame.cameras_off + len(off)
+    return evolve(frame, faces=faces, cameras_off=count)
 
 
 def _with_attention(

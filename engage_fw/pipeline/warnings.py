@@ -1,5 +1,6 @@
 """What a reader must know before trusting a report."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 from engage_fw.records.faces import FrameRecord
@@ -8,7 +9,7 @@ from engage_fw.records.report import Gap, PrivacySummary
 from engage_fw.records.rules import Profile, Rules
 from engage_fw.records.spans import clock
 
-GAPS_NAMED = 10
+GAPS_NAMED, DOUBTS_NAMED = 10, 3
 NEXT_TIME = "Next time, record the gallery view, with the audience's cameras on."
 
 
@@ -60,7 +61,7 @@ def about_the_presenter(rules: Rules, named_tracks: Collection[int]) -> Iterator
         )
 
 
-def about_privacy(privacy: PrivacySummary) -> Iterator[str]:
+def about_privacy(privacy: PrivacySummary, doubts: Counter[str]) -> Iterator[str]:
     if privacy.people_unmatched:
         yield (
             "Listed people who were never matched: "
@@ -71,3 +72,5 @@ def about_privacy(privacy: PrivacySummary) -> Iterator[str]:
             "Faces left out because they could not be cleared, over all sampled frames: "
             f"{privacy.faces_uncleared}."
         )
+    for reason, count in doubts.most_common(DOUBTS_NAMED):
+        yield f"Why {count} of those faces could not be cleared: {reason}"

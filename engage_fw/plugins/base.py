@@ -1,18 +1,21 @@
 """The base class of plugins."""
 
+import sys
 from collections.abc import Callable, Collection
+from pathlib import Path
 from typing import Any, ClassVar
 
 import pluggy
-from attrs import field, frozen, validators
+from attrs import astuple, field, frozen, validators
 
-from engage_fw.plugins.models import ModelFile
+from engage_fw.plugins.models import ModelFile, model_folder
 from engage_fw.records.measures import Measure
 
 API_VERSION = 2
 """The newest version of the hooks. Plugins for every earlier one run too."""
 
 FRAMES_PER_MINUTE = 12
+WEIGHT_SUFFIXES = (".safetensors", ".dat", ".onnx")
 
 hookimpl = pluggy.HookimplMarker("engage")
 """Marks a method of a plugin as a hook."""
@@ -107,6 +110,22 @@ class Plugin:
         """Raise `EngageError`, saying what to do, if a package or file is missing."""
         for model in self.model_files():
             model.locate()
+
+    def weight_files(self) -> list[Path]:
+        """The files that its results rest on, whose hashes go into a privacy receipt.
+
+        By default these are its `models`, the files that its options name, and the weights that
+        lie beside its module.
+        """
+        chosen = [value for value in astuple(self.options) if isinstance(value, Path)]
+        module = getattr(sys.modules[type(self).__module__], "__file__", None)
+        beside = sorted(Path(module).parent.iterdir()) if module else []
+        paths = [
+            *(model_folder() / model.name for model in self.models),
+            *(path if path.exists() else model_folder() / path.name for path in chosen),
+            *(path for path in beside if path.suffix in WEIGHT_SUFFIXES),
+        ]
+        return [path for path in paths if path.is_file()]
 
     def load(self) -> None:
         """Import heavy packages and read models. Called once, before the first hook."""

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any, Protocol
 
 from engage_fw.config.settings import Settings
@@ -144,6 +145,14 @@ class PluginManager:
 
     def serving(self, hook: str) -> list[Pick]:
         return self._once_each(pick for pick in self.picks if self.serves(pick, hook))
+
+    def weight_files(self) -> dict[Pick, list[Path]]:
+        """Of each running plugin."""
+        files = {}
+        for pick in self._once_each(pick for pick in self.picks if pick in self._running):
+            with self._blaming(pick, account=LOADING):
+                files[pick] = list(self._instances[pick].plugin.weight_files())
+        return files
 
     def subscribers(self) -> dict[object, Observer]:
         """For each running plugin with `on_event`, a function that passes an event to it."""

@@ -11,7 +11,7 @@ from typing import Any
 
 from engage_fw.errors import PluginError
 from engage_fw.records.faces import Detection
-from engage_fw.records.frames import Recording
+from engage_fw.records.frames import Recording, Tile
 from engage_fw.records.limits import MOST_FRAMES
 from engage_fw.records.measures import Value
 from engage_fw.records.slides import Slide
@@ -108,6 +108,15 @@ def by_track(check_item: Check) -> Check:
     return check
 
 
+def by_tile(value: Any, **_: Any) -> dict[tuple[float, Tile], bool]:
+    pairs = instance(Mapping)(value).items()
+    return {(float(time_s), instance(Tile)(tile)): flag(each) for (time_s, tile), each in pairs}
+
+
+def optional_text(value: Any, **_: Any) -> str | None:
+    return None if value is None else str(instance(str)(value))
+
+
 def landmarks(value: Any) -> Any:
     import numpy as np
 
@@ -130,8 +139,8 @@ def same_intervals(value: Any, observations: Observations) -> Timeline:
     return timeline
 
 
-def slides_in_order(values: Any, **_: Any) -> list[Slide]:
-    slides: list[Slide] = list_of(instance(Slide))(values)
+def slides_in_order(value: Any, **_: Any) -> list[Slide]:
+    slides: list[Slide] = list_of(instance(Slide))(value)
     edges = [edge for each in slides for edge in (each.start_s, each.end_s)]
     if any(later < earlier for earlier, later in pairwise(edges)):
         raise PluginError("slides must be in order, and must not overlap")

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from attrs import evolve
 
-from engage_fw.records.frames import BLANK, Box, Frame
+from engage_fw.records.frames import BLANK, Box, Frame, Layout, Tile
+
+SAME_PICTURE = 0.8  # correlation
 
 
 def _painted(frame: Frame, areas: Iterable[tuple[Box, bool]], all_blank: bool = False) -> Frame:
@@ -38,3 +40,41 @@ def without_people(frame: Frame, hidden: Sequence[Box], shown: Sequence[Box]) ->
     shoulders = [(box.grown(sides=0.7, above=0.5, below=0.8), True) for box in hidden]
     heads = [(box.grown(sides=0.2, above=0.25, below=0.1), True) for box in hidden]
     return _painted(frame, [*shoulders, *((box, False) for box in shown), *heads])
+
+
+def showing_only(
+    frame: Frame,
+    faces: Sequence[Box],
+    tiles: Sequence[Tile],
+    hidden: Sequence[Box],
+    is_opt_in: bool,
+) -> Frame:
+    """The frame with these faces, their tiles and these further tiles.
+
+    The other tiles leave both the picture and the layout, and the `hidden` faces are blanked
+    wherever they are. With opt-in, so is all that lies outside the tiles.
+    """
+    layout = frame.layout or Layout()
+    kept = {*tiles, *(layout.tile_of(face) for face in faces)}
+    whole = kept - {layout.tile_of(face) for face in hidden} if is_opt_in else kept
+    if is_opt_in or not whole.issuperset(layout.tiles):
+        largest_first = sorted(layout.tiles, key=lambda tile: -tile.box.w * tile.box.h)
+        areas = [(tile.box, tile not in whole) for tile in largest_first]
+        for face in faces if is_opt_in else ():
+            head, tile = face.grown(0.35, 0.35, 0.35), layout.tile_of(face)
+            areas.append((head.within(tile.box) if tile else head, False))
+        frame = _painted(frame, areas, all_blank=is_opt_in)
+    if not kept.issuperset(layout.tiles):
+        frame = evolve(frame, layout=evolve(layout, tiles=[t for t in layout.tiles if t in kept]))
+    return without_people(frame, hidden, faces)
+
+
+def has_changed(box: Box, admitted: Frame, other: Frame) -> bool:
+    """Whether a place looks different in another frame, as far as it was not blanked."""
+    if admitted.pixels.shape != other.pixels.shape:
+        return True
+    seen = ... if admitted.blanked is None else ~admitted.blanked[box.slices]
+    before, after = (frame.pixels[box.slices][seen].ravel() for frame in (admitted, other))
+    if not before.size or not np.ptp(before):
+        return False
+    return not np.ptp(after) or bool(np.corrcoef(before, after)[0, 1] < SAME_PICTURE)

@@ -79,7 +79,7 @@ def read_consent(path: Path) -> tuple[Person, ...]:
         name = None if entry.name is None else parse_name(entry.name, label)
         region = None if entry.region is None else parse_region(entry.region, label)
         times = tuple(_parse_times(text, label) for text in entry.times)
-        people.append(Person(label, name, entry.photos, region, times))
+        people.append(Person(label, name, entry.photos, region, times, place=(path, number)))
     return tuple(people)
 
 

@@ -5,14 +5,24 @@ import unicodedata
 from difflib import SequenceMatcher
 
 from anyascii import anyascii
+from rapidfuzz.distance import Indel
 
-from engage_fw.media.display_names import ASIDE, DEVICES, PARTICLES, POSSESSIVE, SEPARATOR, TITLES
+from engage_fw.media.display_names import (
+    ANONYMOUS,
+    ASIDE,
+    DEVICES,
+    PARTICLES,
+    POSSESSIVE,
+    SEPARATOR,
+    TITLES,
+)
 
 # Signs that OCR takes for each other.
 LOOKALIKES = {"rn": "m", "vv": "w", "i": "l", "1": "l", "!": "l", "0": "o", "5": "s"}
 UNDECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
 CUT_OFF = r"\.{2,}\s*$"
 DEVICE_MODELS = {"air", "max", "mini", "plus", "pro", "ultra"}
+VOWEL = "[aeiouy]"
 SIMILAR = 0.8
 
 
@@ -50,11 +60,25 @@ def _is_short_for(shown: str, name: str) -> bool:
     return all(map(any, fits))
 
 
+def _names_nobody(caption: str) -> bool:
+    """A label that anybody might have, such as "iPhone", "Guest 2" or "Samsung SM-G991B"."""
+    words = re.findall(r"[^\W\d_]+", re.sub(r"\S*\d\S*\s*$|'s\b", "", caption.casefold()))
+    return all(word in DEVICES | DEVICE_MODELS or ANONYMOUS.fullmatch(word) for word in words)
+
+
+def _lacks_only_vowels(shown: str, name: str) -> bool:
+    """OCR drops the vowels whose accents it does not know, as in "Nguyn Th Hng"."""
+    seen, wanted = (re.sub(r"[\W_]", "", text) for text in (shown, name))
+    has_vowels_missing = Indel.distance(seen, wanted) == len(wanted) - len(seen)
+    return has_vowels_missing and re.sub(VOWEL, "", seen) == re.sub(VOWEL, "", wanted)
+
+
 def is_name(caption: str, name: str, spelling_is_sure: bool = False) -> bool | None:
     """Whether a display name is `name`, or None where it might be.
 
     It might be if it is a part of the name, a short form such as "A. Ruiz" or "Ana's iPad", the
-    name in another script or, unless the spelling is sure, a near miss.
+    name in another script, a label such as "iPhone" that names nobody or, unless the spelling is
+    sure, a near miss.
     """
     wanted, shown = _words(_without_asides(name)), _without_asides(caption)
     joined, seen = "".join(wanted), _words(shown)
@@ -68,6 +92,8 @@ def is_name(caption: str, name: str, spelling_is_sure: bool = False) -> bool | N
         len(joined) >= 6 and joined in everything,
         len(everything) >= 3 and everything in joined,
         _is_short_for(shown, _without_asides(name)),
+        _names_nobody(shown),
+        _lacks_only_vowels(shown, _without_asides(name)),
         shown.isascii() != _plain(name).isascii()
         and is_name(anyascii(caption), anyascii(name)) is not False,
         not spelling_is_sure

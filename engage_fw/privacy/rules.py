@@ -9,6 +9,7 @@ from attrs import evolve, frozen
 from engage_fw.config.settings import Settings
 from engage_fw.config.structuring import read_settings
 from engage_fw.errors import ConfigError
+from engage_fw.files import sha256_of
 from engage_fw.privacy.consent import consent_stamp, parse_name, parse_region, read_consent
 from engage_fw.records.people import Person
 from engage_fw.records.report import Report
@@ -26,7 +27,7 @@ class Policy:
     opt_in: tuple[Path, ...] = ()
 
 
-def policies() -> list[Policy]:
+def policy_files() -> list[Path]:
     """The machine's policy and the one in ENGAGE_POLICY. Both apply, so neither lifts the other."""
     paths = [Path(named)] if (named := os.environ.get("ENGAGE_POLICY")) else []
     try:
@@ -36,7 +37,11 @@ def policies() -> list[Policy]:
         pass
     except OSError as error:
         raise ConfigError(f"cannot read {SYSTEM_POLICY}: {error.strerror}") from error
-    return [read_settings(Policy, path) for path in paths]
+    return paths
+
+
+def policies() -> list[Policy]:
+    return [read_settings(Policy, path) for path in policy_files()]
 
 
 def _flagged(settings: Settings) -> list[Person]:
@@ -67,19 +72,25 @@ def load_rules(settings: Settings, extra_policies: Sequence[Policy] = ()) -> Rul
     listed = [
         person for source in sources for path in source.opt_out for person in read_consent(path)
     ]
-    opt_in_lists = tuple(read_consent(path) for source in sources for path in source.opt_in)
+    opt_in_lists = tuple(
+        tuple(evolve(person, opted_in=True) for person in read_consent(path))
+        for source in sources
+        for path in source.opt_in
+    )
     plugins = tuple(name for name in settings.chosen("privacy") if name != "none")
-    rules = Rules(
+    consent_files = [path for source in sources for path in (*source.opt_out, *source.opt_in)]
+    pinned = policy_files()
+    return Rules(
         profile,
         (*listed, *_flagged(settings)),
         opt_in_lists,
         plugins,
+        consent_files=tuple(dict.fromkeys(consent_files)),
+        policy_files=tuple(pinned),
+        hashes={path: sha256_of(path) for path in (*pinned, *consent_files)},
         presenter=_presenter(settings),
+        consent_stamps=tuple(sorted(set(map(consent_stamp, consent_files)))),
     )
-    consent_files = [path for source in sources for path in (*source.opt_out, *source.opt_in)]
-    photos = (photo for person in rules.people for photo in person.photos)
-    stamps = tuple(sorted(set(map(consent_stamp, consent_files))))
-    return evolve(rules, files=(*consent_files, *photos), consent_stamps=stamps)
 
 
 def unmet_rule(report: Report, rules: Rules) -> str | None:

@@ -10,20 +10,10 @@ import regex
 from anyascii import anyascii
 from rapidfuzz.distance import OSA
 
-from engage_fw.media.display_names import DEVICES, PARTICLES, TITLES, segments
+from engage_fw.media.display_names import ANONYMOUS, DEVICES, PARTICLES, TITLES, segments
 from engage_fw.media.vocabulary import UNSPACED, WORD, Vocabulary
 
 HIDDEN = "[name]"
-# Labels that stand for anybody, in the languages of the common call software.
-ANONYMOUS = re.compile(
-    r"(?i)speaker|spk|unknown|unidentified|anonymous|guest|participant[es]?|attendee|user|caller"
-    r"|audience|student|host|moderator|presenter|interviewer|voice|(?:wo)?man|(?:fe)?male|zoom"
-    r"|(?:board|class)?room|office|conference|meeting|audio|you|all|sprecher(?:in)?|teilnehmer(?:in)?"
-    r"|unbekannt|gast|raum|orador|hablante|invitad[oa]|desconocid[oa]|usuario|sala|falante"
-    r"|convidad[oa]|locuteur|intervenant|orateur|invité|inconnu|salle|relatore|oratore|ospite"
-    r"|spreker|спикер|докладчик|участник|гость|話者|発言者|スピーカー|ゲスト|会議室|发言人|说话人"
-    r"|發言人|会议室|화자|발표자|참석자"
-)
 # fmt: off
 # After one of these, the first word of a sentence is a verb: "Will it last?", "Mark the date."
 AFTER_A_VERB = {

@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable
 from functools import cache
 from itertools import takewhile
 
-from engage_fw.media.display_names import segments
+from engage_fw.media.display_names import ANONYMOUS, segments
 from engage_fw.media.transcript import Cue
 from engage_fw.media.vocabulary import Vocabulary
 from engage_fw.privacy.names import is_name
-from engage_fw.privacy.spoken_names import ANONYMOUS, NameHider, is_variant, name_words
+from engage_fw.privacy.spoken_names import NameHider, is_variant, name_words
 from engage_fw.records.people import Person
 from engage_fw.records.rules import Rules
 from engage_fw.records.spans import Span

@@ -34,7 +34,8 @@ class Person:
     """A listed person, known by any of `name`, `photos` and `region`.
 
     `portraits` holds the one face of each photo. With no `times`, the entry always applies.
-    `label` says where the person is listed, so that messages need no name.
+    `label` says where the person is listed, so that messages need no name. `opted_in`
+    is True where a match lets a face in, which takes more certainty than leaving one out.
     """
 
     label: str
@@ -43,6 +44,8 @@ class Person:
     region: Region | None = field(default=None, repr=False)
     times: tuple[Span, ...] = ()
     portraits: tuple[Face, ...] = field(default=(), repr=False)
+    opted_in: bool = False
+    place: tuple[Path, int] | None = field(default=None, repr=False)  # in a consent file, from 1
 
     @property
     def methods(self) -> set[str]:

@@ -38,6 +38,7 @@ class PrivacySummary:
     people_listed: int = 0
     people_unmatched: int = 0
     faces_uncleared: int = 0
+    people_camera_off: int | None = None
     consent_stamps: tuple[str, ...] | None = None  # None in a report of engage 0.1
 
 

@@ -1,9 +1,9 @@
 """The privacy rules of a run, as plain data."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from attrs import frozen
+from attrs import field, frozen
 
 from engage_fw.errors import unknown
 from engage_fw.records.people import Person
@@ -50,7 +50,9 @@ class Rules:
     opted_out: tuple[Person, ...] = ()
     opt_in_lists: tuple[tuple[Person, ...], ...] = ()  # a face must be on every one
     plugins: tuple[str, ...] = ()  # the privacy plugins that the user picked
-    files: tuple[Path, ...] = ()  # the consent files and photos behind these rules
+    consent_files: tuple[Path, ...] = ()
+    policy_files: tuple[Path, ...] = ()
+    hashes: Mapping[Path, str] = field(factory=dict, eq=False)  # of those, as they were read
     presenter: Person | None = None  # found like a listed person, but not excluded
     consent_stamps: tuple[str, ...] = ()  # one for each consent file
 
@@ -67,6 +69,12 @@ class Rules:
     def sought(self) -> list[Person]:
         """Everyone whom the privacy plugins are asked to find."""
         return [*self.people, *filter(None, [self.presenter])]
+
+    @property
+    def files(self) -> list[Path]:
+        """All files behind these rules."""
+        photos = (photo for person in self.people for photo in person.photos)
+        return [*self.policy_files, *self.consent_files, *photos]
 
     @property
     def methods(self) -> set[str]:

@@ -102,7 +102,10 @@ def calls_of(hook: str, empty: bool) -> list[Call]:
         },
         "keep_frames": lambda: {"frames": () if empty else tuple(map(sample_frame, range(3)))},
         "exclude_regions": lambda: {"time_s": 0},
-        "match_person": lambda: {"person": sample_person()},
+        **dict.fromkeys(
+            ("refuse_person", "match_person", "match_tiles", "explain_doubts"),
+            lambda: {"person": sample_person()},
+        ),
         "judge_looking_away": lambda: {"poses": () if empty else _poses()},
         "judge_attention": lambda: {"faces": () if empty else attention_records()},
         "analyze_clip": lambda: {"clip": _clips()[1] if empty else sample_clip(20), "events": ()},

@@ -17,15 +17,18 @@ from engage_fw.media.container import Media, probe
 from engage_fw.media.sources import fingerprint
 from engage_fw.media.video import video_reader
 from engage_fw.media.writer import write_recording
+from engage_fw.plugins.selection import MATCHERS
 from engage_fw.records.report import Report
 from engage_fw.records.rules import Rules, strictest
 from engage_fw.records.spans import Span
 
+NAME_READER = f"privacy.{MATCHERS['name']}"
 FRAMES_PER_SECOND, SOUND_RATE = 25, 48_000
 
 
 def _refuse_if_private(report: Report, rules: Rules) -> None:
-    screened = any(stage.startswith("privacy.") for stage in report.plugins)
+    # Without a listed person, the reader of names was only there to find the presenter.
+    screened = any(key.startswith("privacy.") for key in report.plugins.keys() - {NAME_READER})
     if report.privacy.people_listed or report.privacy.opt_in or screened or rules.excludes_anyone:
         raise PrivacyError(
             "clips are refused where anyone is left out: that person's voice would be in them"

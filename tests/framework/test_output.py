@@ -95,8 +95,8 @@ def test_a_stored_version_1_report_opens_whole():
         interval | {"cameras_off": None, "causes": None} for interval in stored["intervals"]
     ]
     added = {"fingerprint": None, "measures": [], "slides": [], "intervals": intervals}
-    added["privacy"] = stored["privacy"] | {"consent_stamps": None}
     added |= {"title": None, "index": None}
+    added["privacy"] = stored["privacy"] | {"people_camera_off": None, "consent_stamps": None}
     for key, kind in ("highlights", "applause"), ("lowlights", "engagement"):
         added[key] = [moment | {"kind": kind} for moment in stored[key]]
     assert load_report(path).to_dict() == stored | added

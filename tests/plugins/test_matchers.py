@@ -14,11 +14,11 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engage_fw import Box, ModelFile, Plugin, is_name
+from engage_fw import ModelFile, Plugin, is_name
 from engage_fw.testing import sample_frame
 from engage_plugins.privacy.photo.descriptor import Descriptor
-from engage_plugins.privacy.photo.likeness import verdicts
-from engage_plugins.privacy.tile_name.tiles import captions_of
+from engage_plugins.privacy.photo.likeness import Scale
+from engage_plugins.privacy.photo.search import Doubt, Gallery
 
 
 @pytest.mark.parametrize(
@@ -38,6 +38,11 @@ from engage_plugins.privacy.tile_name.tiles import captions_of
         ("David Kim's iPhone", "David Kim", None),
         ("Alexandra Konstant...", "Alexandra Konstantinopoulos", None),
         ("Guest (Ana Ruiz)", "Ana Ruiz", None),
+        ("iPhone", "Ana Ruiz", None),
+        ("Samsung SM-G991B", "Ana Ruiz", None),
+        ("Guest 2", "Ana Ruiz", None),
+        ("Đ Th Hng", "Do Thi Hong", None),
+        ("Tom's iPad", "Ana Ruiz", False),
         ("Ana Silva", "Ana Ruiz", False),
         ("Hana Sato", "Ana Ruiz", False),
         ("Diana", "Ana", False),
@@ -56,30 +61,41 @@ def test_a_name_is_itself_with_any_suffix(name, suffix):
     assert is_name(name + suffix, name)
 
 
-def test_a_face_never_takes_its_neighbours_caption():
-    grid = [
-        Box(10 + 480 * column, 250 + 270 * row, 90, 16) for row in range(2) for column in range(3)
-    ]
-    face = Box(480 + 190, 60, 100, 130)
-    assert captions_of(face, grid) == [1]
-    assert captions_of(face, [grid[0], *grid[2:]]) == []
-    assert captions_of(face, grid[:1]) == []
+@pytest.fixture(scope="module")
+def look():
+    """Made-up descriptors: a view of a person, who may have a share of another's looks."""
+    scale, rng = Scale.read(), np.random.default_rng(0)
+    back = np.linalg.pinv(scale.projection)
+
+    def look(person, share=0.0, of=0):
+        own, other = (np.random.default_rng(n).normal(size=len(back)) for n in (person, of))
+        vector = np.sqrt(1 - share**2) * own + share * other + rng.normal(0, 0.1, len(back))
+        return vector @ back + scale.centre
+
+    return look
 
 
-def test_a_track_between_the_limits_or_with_two_people_gets_no_verdict():
-    def at(axis, *distances):
-        return [np.eye(8)[axis] * distance for distance in distances]
+def search(tracks, photo, opted_in, together=True):
+    times = {track: {0 if together else track} for track in (*tracks, 99)}
+    return Gallery(Scale.read(), tracks, times).search([photo], opted_in)
 
-    tracks = {
-        1: at(0, 0.3, 0.4, 0.6),
-        2: at(1, 0.7, 0.8, 0.55),
-        3: at(2, 0.55, 0.56),
-        4: at(3, 0.8, 0.8, 0.8, 0.8, 0.35),
-        5: at(4, 0.3, 0.3, 0.3, 0.8),
-        6: at(5, 0.59),
-        7: at(0, 0.65, 0.65),  # far from the photo, but like track 1
-    }
-    assert verdicts(tracks, [np.zeros(8)]) == {1: True, 2: False}
+
+def test_letting_in_takes_certainty_and_leaving_out_only_a_suspicion(look):
+    tracks = {n: [look(n, share) for _ in range(4)] for n, share in enumerate((1, 0.51, 0), 1)}
+    tracks[4] = [look(4), look(4), look(4), look(0)]  # passes to the listed person
+    tracks[5] = [*(look(0) for _ in range(9)), look(5)]  # and away from them
+    rest = {3: False, 4: Doubt.SIMILAR, 99: Doubt.NO_VIEW}
+    assert search(tracks, look(0), False, False) == {1: True, 2: True, 5: True, **rest}
+    doubtful = dict.fromkeys((2, 5), Doubt.SIMILAR)
+    assert search(tracks, look(0), True, False) == {1: True, **doubtful, **rest}
+
+
+def test_two_faces_on_screen_at_once_are_not_both_let_in(look):
+    twins = {1: [look(0)], 2: [look(0)]}
+    assert search(twins, look(0), True) == {1: Doubt.RIVALS, 2: Doubt.RIVALS, 99: Doubt.NO_VIEW}
+    assert False not in search(twins, look(0), False).values()
+    unequal = search({1: [look(0)], 2: [look(2, 0.7)]}, look(0), True)
+    assert (unequal[1], unequal[2]) == (True, Doubt.RIVALS)
 
 
 def test_the_descriptor_is_dlibs(dlib_models):

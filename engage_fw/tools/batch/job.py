@@ -15,6 +15,7 @@ from attrs import frozen
 
 from engage_fw.config.settings import Settings
 from engage_fw.errors import EngageError, PrivacyError
+from engage_fw.files import sha256_of
 from engage_fw.media.meetings import Meeting
 from engage_fw.media.sources import fingerprint
 from engage_fw.output.report_file import FILE_NAME
@@ -30,7 +31,7 @@ def _digest(content: Any) -> str:
 
 def file_digest(path: Path) -> str | None:
     try:
-        return hashlib.sha256(path.read_bytes()).hexdigest()
+        return sha256_of(path)
     except OSError:
         return None
 

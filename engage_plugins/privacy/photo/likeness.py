@@ -1,45 +1,57 @@
-"""From face descriptors to a verdict on each track. Between the limits there is none."""
+"""How alike two face descriptors are, on one scale for every kind of face.
 
-from collections.abc import Mapping, Sequence
+dlib's descriptors lie closer together for some groups than for others, so no distance suits them
+all. Here a match is measured against how well each of the two faces matches its nearest strangers
+in a cohort, which is known as adaptive score normalisation. The cohort is drawn
+at random from a model of FairFace's faces, and holds no real person.
+"""
+
+from pathlib import Path
 
 import numpy as np
+from attrs import frozen
+from numpy.typing import ArrayLike
+from safetensors.numpy import load
 
 from engage_fw.crops import Array
 
-SAME, DIFFERENT = 0.53, 0.57  # for the median distance of a track's views from the photo
-FEW_VIEWS_MARGIN = 0.05  # added in full for a track of one view
-SURELY_SAME, SURELY_DIFFERENT = 0.48, 0.75  # one such view shows that a track changed hands
-SAME_CAMERA = 0.42  # between the mean views of two tracks of one person
+WEIGHTS = Path(__file__).with_name("weights.safetensors")
+NEAREST_STRANGERS = 100
 
 
-def _distances(views: Sequence[Array], others: Sequence[Array]) -> Array:
-    """Of each view, from the nearest of the others."""
-    return np.asarray(np.linalg.norm(np.array(views)[:, None] - np.array(others), axis=2).min(1))
+def unit_rows(rows: Array) -> Array:
+    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True))
 
 
-def _verdict(distances: Array) -> bool | None:
-    runs = np.lib.stride_tricks.sliding_window_view(distances, min(3, len(distances))).mean(1)
-    if np.median(distances) <= SAME:
-        return (
-            True
-            if distances.max() < SURELY_DIFFERENT and runs.max() < DIFFERENT + FEW_VIEWS_MARGIN
-            else None
-        )
-    is_far = np.median(distances) > DIFFERENT + FEW_VIEWS_MARGIN / len(distances)
-    return False if is_far and distances.min() > SURELY_SAME and runs.min() > SAME else None
+@frozen(eq=False)
+class Templates:
+    """Faces as unit vectors, with the mean and the spread of each one's nearest strangers."""
+
+    vectors: Array
+    usual: Array
+    spread: Array
+
+    def likeness(self, others: "Templates") -> Array:
+        """For each pair, in standard deviations above the nearest strangers."""
+        cosines = self.vectors @ others.vectors.T
+        mine = (cosines - self.usual[:, None]) / self.spread[:, None]
+        return np.asarray((mine + (cosines - others.usual) / others.spread) / 2)
 
 
-def verdicts(views: Mapping[int, Sequence[Array]], portraits: Sequence[Array]) -> dict[int, bool]:
-    judged = {track: _verdict(_distances(each, portraits)) for track, each in views.items()}
-    means = {track: np.mean(each, axis=0) for track, each in views.items()}
-    # The person as this camera sees them is a better likeness than a photo from another day.
-    matched = [means[track] for track, verdict in judged.items() if verdict]
-    return {
-        track: verdict
-        for track, verdict in judged.items()
-        if verdict
-        or (
-            verdict is False
-            and (not matched or _distances([means[track]], matched)[0] > SAME_CAMERA)
-        )
-    }
+@frozen(eq=False)
+class Scale:
+    """`projection` shrinks the directions in which pictures of one person differ."""
+
+    centre: Array
+    projection: Array
+    cohort: Array
+
+    @classmethod
+    def read(cls, path: Path = WEIGHTS) -> "Scale":
+        return cls(**{name: each.astype("f4") for name, each in load(path.read_bytes()).items()})
+
+    def templates(self, descriptors: ArrayLike) -> Templates:
+        vectors = unit_rows((np.reshape(descriptors, (-1, 128)) - self.centre) @ self.projection)
+        cosines = vectors.astype("f4") @ self.cohort.T
+        nearest = np.partition(cosines, -NEAREST_STRANGERS)[:, -NEAREST_STRANGERS:]
+        return Templates(vectors, nearest.mean(1), nearest.std(1))

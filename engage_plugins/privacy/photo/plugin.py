@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -8,6 +9,7 @@ from engage_fw import Face, Frame, ModelFile, Person, Plugin, hookimpl, pick_dev
 
 if TYPE_CHECKING:
     from engage_fw.crops import Array
+    from engage_plugins.privacy.photo.search import Answer, Gallery
 
 MAKER = "https://github.com/davisking/dlib-models/raw/master"
 ALIGNER = ModelFile(
@@ -49,6 +51,7 @@ class PhotoMatcher(Plugin):
     """Finds people by their photos, with dlib's face descriptor. Templates stay in memory."""
 
     # It has no options, because with those a user could loosen a deployment's exclusions.
+    api = 2
     infers = ("identity",)
     reusable = True
     matches = ("photo",)
@@ -60,7 +63,9 @@ class PhotoMatcher(Plugin):
 
         from engage_plugins.landmarks.dlib68.predictor import read_predictor
         from engage_plugins.privacy.photo.descriptor import Descriptor
+        from engage_plugins.privacy.photo.likeness import Scale
 
+        self.scale = Scale.read()
         self.aligner = read_predictor(ALIGNER.locate())
         self.descriptor = Descriptor(
             DESCRIPTOR.locate(), torch.device(pick_device(self.context.device, torch))
@@ -68,6 +73,8 @@ class PhotoMatcher(Plugin):
 
     def start(self) -> None:
         self.views: dict[int, list[Array]] = defaultdict(list)
+        self.times: dict[int, set[float]] = defaultdict(set)
+        self._gallery: Gallery | None = None
 
     def describe(self, faces: Sequence[Face]) -> list[Array]:
         import dlib
@@ -93,9 +100,29 @@ class PhotoMatcher(Plugin):
         clear = list(filter(is_clear_view, faces))
         for face, descriptor in zip(clear, self.describe(clear), strict=True):
             self.views[face.track].append(descriptor)
+        for face in faces:
+            self.times[face.track].add(frame.time_s)
+        self._gallery = None
+
+    def _search(self, person: Person) -> dict[int, Answer]:
+        from engage_plugins.privacy.photo.search import Gallery
+
+        self._gallery = self._gallery or Gallery(self.scale, self.views, self.times)
+        return self._gallery.search(self.describe(person.portraits), person.opted_in)
 
     @hookimpl
     def match_person(self, person: Person) -> dict[int, bool]:
-        from engage_plugins.privacy.photo.likeness import verdicts
+        from engage_plugins.privacy.photo.search import Doubt
 
-        return verdicts(self.views, self.describe(person.portraits))
+        answers = self._search(person)
+        if Doubt.RIVALS in answers.values():
+            logging.getLogger("engage.photo").warning(
+                f"{person.label} cannot be told from another person by photo; "
+                + ("add their name" if person.opted_in else "list them by name to keep the other")
+            )
+        return {track: answer for track, answer in answers.items() if isinstance(answer, bool)}
+
+    @hookimpl
+    def explain_doubts(self, person: Person) -> dict[int, str]:
+        answers = self._search(person).items()
+        return {track: str(answer) for track, answer in answers if isinstance(answer, str)}

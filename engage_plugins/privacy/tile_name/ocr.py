@@ -1,90 +1,72 @@
-"""Reading the lines of text below faces."""
+"""Reading one line of text, with the recognition network in RapidOCR's package.
 
-from collections.abc import Sequence
+RapidOCR's own reader gives one score for a line, which hides a letter that it guessed or dropped.
+"""
+
+import unicodedata
+from importlib.metadata import distribution
+from pathlib import Path
 
 import cv2
 import numpy as np
 from attrs import frozen
 
-from engage_fw import Box, Frame, Span, joined
 from engage_fw.crops import Array
-from engage_plugins.privacy.tile_name.ink import bright_lines, same_ink
 
-LEAST_SCORE, SURE_SCORE = 0.8, 0.98
-UNCHANGED = 0.93  # strict, since one changed letter can make another name
-
-
-def _edges(frame: Frame, box: Box) -> Array:
-    grey = cv2.cvtColor(frame.pixels[box.slices], cv2.COLOR_RGB2GRAY)
-    return cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
+HEIGHT, NARROWEST, WIDEST = 48, 64, 1600  # pixels of the network's input
+SCRIPTS = ("LATIN", "CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA")  # it knows Greek only as symbols
+SURE_MEAN, SURE_LETTER, EXACT_LETTER = 0.9, 0.5, 0.9  # probabilities
+# In the network's steps, each a sixth of the line's height: more than that holds unread letters.
+WIDEST_GAP, WIDEST_MARGIN = 8, 12
 
 
-@frozen(eq=False)
-class Line:
-    box: Box
-    text: str
-    is_sure: bool
-    edges: Array
-    frame_shape: tuple[int, ...]
+def network_file() -> Path:
+    folder = Path(str(distribution("rapidocr").locate_file("rapidocr/models")))
+    return max(folder.glob("PP-OCR*_rec_small.onnx"))
 
-    def is_in(self, frame: Frame) -> bool:
-        same_size = frame.pixels.shape == self.frame_shape
-        return same_size and same_ink(self.edges, _edges(frame, self.box), UNCHANGED)
+
+@frozen
+class Reading:
+    text: str = ""
+    is_sure: bool = False  # it is the whole line, give or take a letter
+    is_exact: bool = False
 
 
 class LineReader:
     def __init__(self) -> None:
-        from rapidocr import RapidOCR
+        import onnxruntime
 
-        self._ocr = RapidOCR(
-            params={
-                "Global.log_level": "critical",
-                "Global.use_vertical_padding": False,
-                "Rec.rec_img_shape": [3, 48, 96],
-                "Det.limit_type": "max",
-                "Det.limit_side_len": 2000,
-            }
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = 1, 3
+        self._network = onnxruntime.InferenceSession(network_file().read_bytes(), options)
+        known = self._network.get_modelmeta().custom_metadata_map["character"].split("\n")
+        self._alphabet = ["", *filter(None, known), " "]  # the first stands for "no new letter"
+
+    def can_spell(self, name: str) -> bool:
+        letters = set(filter(str.isalpha, unicodedata.normalize("NFKC", name)))
+        is_taught = all(unicodedata.name(letter, "").startswith(SCRIPTS) for letter in letters)
+        return is_taught and letters.issubset(self._alphabet)
+
+    def read(self, rgb: Array) -> Reading:
+        if min(rgb.shape[:2]) < 4:
+            return Reading()
+        width = int(np.clip(HEIGHT * rgb.shape[1] / rgb.shape[0], NARROWEST, WIDEST))
+        line = cv2.resize(rgb, (width, HEIGHT), interpolation=cv2.INTER_CUBIC)
+        batch = cv2.dnn.blobFromImage(line, 1 / 127.5, mean=(127.5,) * 3, swapRB=True)
+        (chances,) = self._network.run(None, {self._network.get_inputs()[0].name: batch})[0]
+        best = chances.argmax(1)
+        starts = np.flatnonzero((best != 0) & (np.diff(best, prepend=0) != 0))
+        text = "".join(self._alphabet[index] for index in best[starts])
+        steps = starts[[sign.isalnum() for sign in text]] if len(text) == len(starts) else starts
+        if len(steps) < 2:
+            return Reading(text.strip())
+        # A letter may be spread over two steps, and is then surer in one of them.
+        sureness = np.maximum(
+            *(chances[np.minimum(steps + n, len(best) - 1), best[steps]] for n in (0, 1))
         )
-
-    def _any_text(self, frame: Frame, band: Box) -> list[Box]:
-        bgr = frame.pixels[band.slices][..., ::-1].copy()
-        found = (
-            self._ocr(bgr, use_det=True, use_cls=False, use_rec=False).boxes
-            if len(bgr) >= 8
-            else None
+        is_whole = (
+            np.diff(starts).max() <= WIDEST_GAP
+            and max(starts[0], len(best) - starts[-1]) <= WIDEST_MARGIN
         )
-        placed = () if found is None else np.add(found, (0, band.slices[0].start))
-        return [Box(*corners.min(0), *np.ptp(corners, axis=0)) for corners in placed]
-
-    def _bright_text(self, frame: Frame, band: Box) -> list[Box]:
-        return [box.grown(0.3 * box.h / box.w, 0.3, 0.3) for box in bright_lines(frame, band)]
-
-    def new_lines(
-        self, frame: Frame, faces: Sequence[Box], known: Sequence[Line], thorough: bool
-    ) -> list[Line]:
-        """Most captions are bright, which is quick to find. `thorough` finds the rest."""
-        rows = joined(Span(max(0, f.centre[1]), max(0, f.centre[1] + 2.2 * f.h)) for f in faces)
-        find, lines = self._any_text if thorough else self._bright_text, []
-        for box in (
-            box
-            for row in rows
-            for box in find(frame, Box(0, row.start_s, frame.width, row.duration_s))
-        ):
-            if box.w > box.h > 4 and not any(box.iou(line.box) > 0.5 for line in known):
-                bgr = frame.pixels[box.slices][..., ::-1].copy()
-                read = self._ocr(bgr, use_det=False, use_cls=False, use_rec=True)
-                if (
-                    read.txts
-                    and read.scores[0] >= LEAST_SCORE
-                    and sum(map(str.isalpha, read.txts[0])) >= 2
-                ):
-                    lines.append(
-                        Line(
-                            box,
-                            read.txts[0],
-                            read.scores[0] >= SURE_SCORE,
-                            _edges(frame, box),
-                            frame.pixels.shape,
-                        )
-                    )
-        return lines
+        is_sure = bool(is_whole and sureness.mean() >= SURE_MEAN and sureness.min() >= SURE_LETTER)
+        return Reading(text.strip(), is_sure, is_sure and bool(sureness.min() >= EXACT_LETTER))

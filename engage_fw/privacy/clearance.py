@@ -1,0 +1,69 @@
+"""Whether the rules allow a face or a tile, given who was found where."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from engage_fw.privacy.matching import UNEXPLAINED, Search, TileAt
+from engage_fw.records.frames import Box, Frame, Tile
+from engage_fw.records.people import Person
+from engage_fw.records.rules import Rules
+
+REGION_SHARE = 0.2  # of a face in an excluded region, from which the rest of it is dropped too
+OPT_IN_SHARE = 0.75  # of a face that must lie in a region for that to admit it
+
+
+def regions_of(people: Iterable[Person], frame: Frame) -> list[Box]:
+    return [p.region.box_in(frame) for p in people if p.region and p.applies_at(frame.time_s)]
+
+
+def is_in_regions(box: Box, regions: Sequence[Box]) -> bool:
+    return sum(box.share_in(region) for region in regions) >= REGION_SHARE
+
+
+class Clearance:
+    """Its verdicts are True for allowed, False for excluded, and None for uncleared."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules
+        self.searches = {person: Search(person) for person in rules.sought}
+        self.banned: set[int] | None = None
+        """The tracks that plugins exclude on grounds of their own, if any plugin may."""
+
+    def _applying(self, people: Iterable[Person], frame: Frame) -> list[Search]:
+        return [self.searches[person] for person in people if person.applies_at(frame.time_s)]
+
+    def _opt_in_refusals(
+        self, frame: Frame, box: Box, track: int | None, tile: TileAt | None
+    ) -> Iterable[bool | None]:
+        for people in self._rules.opt_in_lists:
+            answers = [search.surely_is(track, tile) for search in self._applying(people, frame)]
+            answers += [box.share_in(each) >= OPT_IN_SHARE for each in regions_of(people, frame)]
+            yield False if any(answers) else None if None in answers else True
+
+    def of_face(self, frame: Frame, track: int, box: Box) -> bool | None:
+        if track in (self.banned or ()):
+            return False
+        tile = frame.layout and frame.layout.tile_of(box)
+        at = (frame.time_s, tile) if tile else None
+        refusals = [each.may_be(track, at) for each in self._applying(self._rules.opted_out, frame)]
+        return _verdict([*refusals, *self._opt_in_refusals(frame, box, track, at)])
+
+    def of_tile(self, frame: Frame, tile: Tile, tracks: Collection[int]) -> bool | None:
+        """For a tile without a face. `tracks` are those of the frame's other tiles."""
+        at, refusals = (frame.time_s, tile), list[bool | None]()
+        for search in self._applying(self._rules.opted_out, frame):
+            # A photo says nothing of a camera that is off, unless its person is in view elsewhere.
+            is_elsewhere = not (tile.camera_on or search.person.name) and any(
+                search.may_be(track, None) for track in tracks
+            )
+            refusals.append(False if is_elsewhere else search.may_be(None, at))
+        if self.banned is not None:
+            refusals.append(None)
+        return _verdict([*refusals, *self._opt_in_refusals(frame, tile.box, None, at)])
+
+    def doubt_about(self, track: int) -> str:
+        reasons = (self.searches[person].doubt_about(track) for person in self._rules.people)
+        return next(filter(None, reasons), UNEXPLAINED)
+
+
+def _verdict(refusals: Sequence[bool | None]) -> bool | None:
+    return False if any(refusals) else None if None in refusals else True

@@ -1,0 +1,95 @@
+"""From the likeness of each track's views to a verdict on it, for one listed person."""
+
+from collections.abc import Mapping, Sequence, Set
+from enum import StrEnum
+
+import numpy as np
+
+from engage_fw.crops import Array
+from engage_plugins.privacy.photo.likeness import Scale, Templates
+
+# Likenesses of a photo and the mean of a track's views.
+SURE = 6.0  # lets a face in: fewer than 1 in 1,000 strangers of the same race and gender reach it
+PROBABLE = 4.0  # counts as finding someone who opted out
+UNLIKE = 2.0  # below this a track is cleared; a single view must be below 0
+CLEAR_LEAD = 2.0  # over a face that is on screen at the same time
+RUN = 3  # views in a row, which show that a track has passed to another person
+
+
+class Doubt(StrEnum):
+    NO_VIEW = (
+        "They were never seen from the front at 40 pixels or more. Record at a higher resolution, "
+        "or list people by name."
+    )
+    SIMILAR = (
+        "They look somewhat like a listed photo. Use sharp, recent photos from the front, or list "
+        "people by name."
+    )
+    RIVALS = "Two people on screen look like one listed photo. List that person by name."
+
+
+Answer = bool | Doubt
+
+
+def clearing_limit(view_count: int) -> float:
+    return UNLIKE * (1 - 1 / view_count)
+
+
+class Gallery:
+    """The views of every track, and the frames in which it was seen."""
+
+    def __init__(
+        self, scale: Scale, views: Mapping[int, Sequence[Array]], times: Mapping[int, Set[float]]
+    ) -> None:
+        self._scale, self._times = scale, times
+        self._views = {track: scale.templates(each) for track, each in views.items()}
+        self._mean_views = {track: np.mean(each, 0) for track, each in views.items()}
+        self._means = scale.templates(list(self._mean_views.values()))
+
+    def search(self, portraits: Sequence[Array], opted_in: bool) -> dict[int, Answer]:
+        # Every further photo would be one more chance for a stranger to get in.
+        photos = self._scale.templates([np.mean(portraits, 0), *(() if opted_in else portraits)])
+        scores = dict(zip(self._mean_views, self._means.likeness(photos).max(1), strict=True))
+        candidates = [track for track, score in scores.items() if score >= PROBABLE]
+        # The person as this camera sees them is a better likeness than a photo of another day.
+        seen = self._scale.templates([self._mean_views[track] for track in candidates])
+        nearest = self._means.likeness(seen).max(1, initial=-np.inf)
+        echoes = dict(zip(self._mean_views, nearest, strict=True))
+        answers: dict[int, Answer] = dict.fromkeys(self._times, Doubt.NO_VIEW)
+        for track, score in scores.items():
+            rivals = [
+                scores[other]
+                for other in candidates
+                if other != track and not self._times[other].isdisjoint(self._times[track])
+            ]
+            lead = score - max(rivals, default=-np.inf)
+            if score < PROBABLE or (opted_in and score < SURE):
+                is_outdone = lead < -CLEAR_LEAD and score - lead >= SURE
+                is_other = self._is_other(track, score, photos, is_outdone)
+                is_cleared = is_other and echoes[track] < PROBABLE
+                answers[track] = False if is_cleared else Doubt.SIMILAR
+            elif lead < (CLEAR_LEAD if opted_in else 0):
+                answers[track] = Doubt.RIVALS
+            elif opted_in and self._has_strangers(track, photos):
+                answers[track] = Doubt.SIMILAR
+            else:
+                answers[track] = True
+        return answers
+
+    def _runs(self, track: int, photos: Templates) -> Array:
+        """The mean likeness of each few views in a row."""
+        singly = self._views[track].likeness(photos).max(1)
+        length = min(RUN, len(singly))
+        return np.convolve(singly, np.ones(length) / length, "valid")
+
+    def _has_strangers(self, track: int, photos: Templates) -> bool:
+        lowest = self._views[track].likeness(photos).min()
+        return bool(lowest < -UNLIKE or self._runs(track, photos).min() < clearing_limit(RUN))
+
+    def _is_other(self, track: int, score: float, photos: Templates, is_outdone: bool) -> bool:
+        """One person is not in two tiles at once, so a far better match elsewhere helps."""
+        singly = self._views[track].likeness(photos)
+        is_unlike = score < clearing_limit(len(singly)) or (is_outdone and score < PROBABLE)
+        return bool(
+            is_unlike and singly.max() < SURE and self._runs(track, photos).max() < PROBABLE
+        )

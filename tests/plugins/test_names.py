@@ -1,0 +1,164 @@
+"""Finding people by name, through the real layout, tracker, OCR and gate, on made-up calls."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from attrs import evolve
+from call_world import name_of, seat
+from PIL import ImageFont
+
+from engage_fw import BLANK, Box, Detection, Frame, Plugin, PrivacyError, Recording, hookimpl
+from engage_fw.config.settings import load_settings
+from engage_fw.media.sources import MediaSource
+from engage_fw.pipeline.session import Session
+from engage_fw.plugins.stages import SCREENING_STAGES
+from engage_fw.testing import Seat, Theme, draw_call
+
+pytest.importorskip("rapidocr")
+FONT = Path(pytest.importorskip("matplotlib").get_data_path(), "fonts/ttf/DejaVuSans.ttf")
+ANA = name_of(0)
+ALIASES = ["A. Ruiz", "Ana's iPad", "iPhone", "Mum", "Dana Cole", "Ана Руис", "Ánạ Rụịz", ""]
+FOREIGN = ["Максим Тарасов", "Μαρία Παπαδάκη", "Nguyễn Thị Hương", "محمد علي"]
+
+
+class Call(MediaSource):
+    def __init__(self, screens):
+        super().__init__()
+        self.screens, self.recording = screens, Recording("call", 5 * len(screens), True, False)
+
+    def frames(self, times):
+        yield from (Frame(t, self.screens[int(t / 5)].pixels) for t in times)
+
+
+@pytest.fixture
+def screen(install, monkeypatch):
+    """Pass drawn screens through the gate. A drawn face needs no detector."""
+    monkeypatch.setattr(ImageFont, "load_default", lambda size: ImageFont.truetype(FONT, size))
+    call = []
+
+    class Known(Plugin):
+        @hookimpl
+        def detect_faces(self, frames):
+            return [[Detection(box, 1) for box in call[int(f.time_s / 5)].faces] for f in frames]
+
+    install("face", "known", Known)
+
+    def screen(screens, opted_in=None, **settings):
+        call[:] = screens
+        if opted_in:
+            Path("in.toml").write_text("".join(f'[[person]]\nname = "{n}"\n' for n in opted_in))
+            settings["opt_in"] = "in.toml"
+        settings = load_settings(False, {"face": "known", **settings})
+        with Session(settings, stages=SCREENING_STAGES) as s, s.open(lambda: Call(call)) as run:
+            return list(run.admitted()), run.context.gate
+
+    return screen
+
+
+def shown(admission, box):
+    """Whether there is a row for this face, or a pixel of it."""
+    middle = admission.frame.pixels[box.grown(-0.2, -0.2, -0.2).slices]
+    return any(box.holds(face.box) for face in admission.faces.values()) or (middle != BLANK).any()
+
+
+def kept(admissions, screens):
+    return [
+        [int(shown(admission, face)) for face in screen.faces]
+        for admission, screen in zip(admissions, screens, strict=True)
+    ]
+
+
+def printed(sitter, text, place):
+    picture = cv2.putText(sitter.picture.copy(), text, place, 0, 0.5, (255, 255, 255), 1, 16)
+    return evolve(sitter, picture=picture)
+
+
+def random_call(rng):
+    """Three stretches, each with its own view, seating and name for Ana, who is person 0."""
+    theme, count = evolve(Theme.random(rng), width=1280, height=720), rng.integers(3, 7)
+    others = {count - 1: rng.choice(FOREIGN)} if rng.random() < 0.5 else {}
+    place = rng.choice([(110, 172), (100, 155), (20, 110), (220, 100)]).tolist()
+    order = rng.permutation(count)
+    for alias in rng.permutation([ANA, *rng.choice([ANA, *ALIASES], 2)]):
+        view = rng.choice(["gallery", "uneven", "strip", "speaker"], p=[0.5, 0.1, 0.2, 0.2])
+        order = rng.permutation(count) if rng.random() < 0.6 else order
+        for _ in range(2):
+            names = others | {0: str(alias)}
+            seats = [seat(int(n), rng.uniform(-6, 6), name=names.get(n)) for n in order]
+            yield draw_call([printed(s, "STANFORD", place) for s in seats], view, theme), order
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_no_corner_script_rename_print_or_reshuffle_leaks_a_row(screen, seed):
+    screens, orders = zip(*random_call(np.random.default_rng(seed)), strict=True)
+    rules = {"exclude_name": ANA} if seed % 4 else {"opted_in": map(name_of, range(1, 7))}
+    verdicts, people = np.array(kept(screen(screens, **rules)[0], screens)), np.array(orders)
+    assert not verdicts[people == 0].any()
+    assert verdicts[people != 0].mean() > 0.3
+
+
+def gallery(*names_by_frame, **theme):
+    """Person n sits in place n. None is a camera that is off, under that person's name."""
+    return [
+        draw_call(
+            [
+                Seat(name_of(n)) if name is None else seat(n, 3 * (time % 3), name=name)
+                for n, name in enumerate(names)
+            ],
+            theme=Theme(**theme),
+        )
+        for time, names in enumerate(names_by_frame)
+    ]
+
+
+OTHERS = [name_of(n) for n in (1, 2, 3)]
+
+
+@pytest.mark.parametrize("alias", ["Dana Cole", name_of(1)])
+def test_someone_is_excluded_before_and_after_a_rename(screen, alias):
+    screens = gallery(*([name, *OTHERS] for name in (alias, alias, ANA, ANA, "Mum", "Mum")))
+    assert kept(screen(screens, exclude_name=ANA)[0], screens) == [[0, 1, 1, 1]] * 6
+
+
+def test_a_similar_name_is_cleared_once_it_is_seen_beside_the_exact_one(screen):
+    screens = gallery(*[[ANA, "A. Ruiz", "iPhone", FOREIGN[0]]] * 4)
+    admissions, gate = screen(screens, exclude_name=ANA)
+    assert kept(admissions, screens) == [[0, 1, 1, 0]] * 4
+    assert [(count, "could not be read" in why) for why, count in gate.doubts.items()] == [
+        (4, True)
+    ]
+
+
+def test_an_excluded_camera_that_is_off_is_in_no_count_layout_or_picture(screen):
+    screens = gallery(*[[None, "Ana's iPad", None, name_of(3)]] * 4)
+    admissions, gate = screen(screens, exclude_name=ANA)
+    assert list(gate.outcomes.values()) == ["camera off"]
+    assert (gate.summary.people_camera_off, gate.summary.people_unmatched) == (1, 0)
+    assert kept(admissions, screens) == [[0, 1]] * 4
+    for each in admissions:
+        assert (each.cameras_off, len(each.frame.layout.tiles)) == (1, 2)
+        assert not shown(each, screens[0].layout.tiles[0].caption)
+
+
+def test_opting_in_by_name_lets_no_second_face_in(screen):
+    def with_guest(screen):
+        x, y, w, h = screen.faces[0].xywh
+        pixels, guest = screen.pixels.copy(), Box(x + 1.4 * w, y, w, h)
+        face = screen.pixels[screen.faces[1].slices]
+        pixels[guest.slices] = cv2.resize(face, pixels[guest.slices].shape[1::-1])
+        return evolve(screen, pixels=pixels, faces=(*screen.faces, guest))
+
+    screens = gallery(*[[ANA, *OTHERS]] * 6)
+    for visit, ana in (1, 1), (3, 0):
+        visited = [*map(with_guest, screens[:visit]), *screens[visit:]]
+        verdicts = kept(screen(visited, opted_in=[ANA, OTHERS[0]])[0], visited)
+        assert verdicts == [[ana, 1, 0, 0, 0]] * visit + [[ana, 1, 0, 0]] * (6 - visit)
+
+
+@pytest.mark.parametrize("name", [*FOREIGN, "김민수"])
+def test_a_name_that_cannot_be_spelt_stops_the_run(screen, name):
+    with pytest.raises(PrivacyError, match="with a photo") as raised:
+        screen([], exclude_name=name)
+    assert name not in str(raised.value)
