@@ -49,7 +49,7 @@ def _utterances(clip: Clip, events: list[AudioEvent]) -> Iterator[Clip]:
 
 def _by_declaration(pick: Pick, found: list[AudioEvent]) -> tuple[list[AudioEvent], list[Measure]]:
     """A plugin's events, without the labels that are off, and a measure for each new label."""
-    declared = {measure.name for measure in pick.kind.measures}
+    declared = {measure.name for measure in pick.declared}
     off = declared - {measure.name for measure in pick.measures}
     new = sorted({event.label for event in found} - declared - set(AUDIO_LABELS))
     measures = [Measure(label, f"A sound that {pick.name} hears.", per="sound") for label in new]

@@ -106,6 +106,11 @@ class Plugin:
         """The `models`. Override this if the options decide which files are needed."""
         return self.models
 
+    @classmethod
+    def measures_for(cls, options: Any) -> Collection[Measure]:
+        """The measures with these options. Override this if the options add to `measures`."""
+        return cls.measures
+
     def check(self) -> None:
         """Raise `EngageError`, saying what to do, if a package or file is missing."""
         for model in self.model_files():

@@ -91,6 +91,10 @@ def _check_declarations(plugin: type[Plugin], title: str) -> None:
         is_several = isinstance(stated, Collection) and not isinstance(stated, str)
         if not (is_several and all(map(is_valid, stated))):
             raise PluginError(f"{title}: `{attribute}` must be a tuple of {wanted}, not {stated!r}")
-    for measure in plugin.measures:
+    refuse_taken_names(plugin.measures, title)
+
+
+def refuse_taken_names(measures: Collection[Measure], title: str) -> None:
+    for measure in measures:
         if {measure.name, measure.column} & {*BUILT_IN_COLUMNS, *AUDIO_LABELS, *STAGES}:
             raise PluginError(f"{title}: engage itself uses the name {measure.name!r}")

@@ -7,6 +7,7 @@ from attrs import evolve
 from engage_fw.config.settings import MeasureSettings, Settings
 from engage_fw.config.structuring import structured_fields
 from engage_fw.errors import ConfigError, PluginError, unknown
+from engage_fw.plugins.catalog import refuse_taken_names
 from engage_fw.plugins.picks import Pick
 from engage_fw.records.measures import Measure, Value, Values
 from engage_fw.records.rules import Rules
@@ -37,10 +38,11 @@ def with_measures(picks: Sequence[Pick], settings: Settings, rules: Rules) -> li
 
 
 def _declared(pick: Pick) -> list[Measure]:
-    if pick.stage == "measure" and not pick.kind.measures:
+    if pick.stage == "measure" and not pick.declared:
         raise PluginError(f"{pick} declares no `measures`")
+    refuse_taken_names(pick.declared, str(pick))
     kinds = {"measure": ("face", "frame", "sound"), "audio": ("sound",)}.get(pick.stage, ())
-    return [measure for measure in pick.kind.measures if measure.per in kinds]
+    return [measure for measure in pick.declared if measure.per in kinds]
 
 
 def _configured(measure: Measure, settings: Settings) -> Measure:
@@ -50,7 +52,7 @@ def _configured(measure: Measure, settings: Settings) -> Measure:
 
 def values_of(pick: Pick, per: str, results: Iterable[Values | None]) -> list[Values]:
     """What a plugin measured on each face or frame, without the measures that are off."""
-    declared = {measure.name: measure for measure in pick.kind.measures if measure.per == per}
+    declared = {measure.name: measure for measure in pick.declared if measure.per == per}
     on = {measure.name for measure in pick.measures}
 
     def checked(name: str, value: Value) -> Value:

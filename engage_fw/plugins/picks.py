@@ -1,6 +1,6 @@
 """A plugin that a run uses, with its options and measures."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from attrs import frozen
@@ -29,6 +29,11 @@ class Pick:
     @property
     def info(self) -> PluginInfo:
         return PluginInfo(self.name, self.version, publishable(self.options))
+
+    @property
+    def declared(self) -> Collection[Measure]:
+        """All that the plugin measures with its options, whether on or off."""
+        return self.kind.measures_for(self.options)
 
     @property
     def inputs(self) -> set[str]:

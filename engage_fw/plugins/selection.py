@@ -39,6 +39,7 @@ def select(settings: Settings, rules: Rules, stages: Collection[str] = STAGES) -
         if stage.name == "privacy":
             matchers = _matchers(picks, settings, rules, catalog)
             picks += (pick("privacy", name, True) for name in matchers)
+    _refuse_unknown_measures(settings, catalog, picks)
     picks = _with_needs_met(with_measures(picks, settings, rules), catalog)
     picked = {key for each in picks for key in (each.name, f"{each.stage}.{each.name}")}
     for name in settings.plugins.keys() - picked:
@@ -50,7 +51,13 @@ def _refuse_unknown_tables(settings: Settings, catalog: Catalog) -> None:
     qualified = {f"{stage}.{name}" for stage, named in catalog.entries.items() for name in named}
     if strangers := settings.plugins.keys() - catalog.names - qualified:
         raise unknown("plugin", min(strangers), catalog.names)
-    known = {measure.name for measure in catalog.measures()} if settings.measures else set()
+
+
+def _refuse_unknown_measures(settings: Settings, catalog: Catalog, picks: list[Pick]) -> None:
+    if not settings.measures:
+        return
+    known = {measure.name for measure in catalog.measures()}
+    known |= {measure.name for pick in picks for measure in pick.declared}
     if strangers := settings.measures.keys() - known:
         raise unknown("measure", min(strangers), known)
 
@@ -162,7 +169,7 @@ def _plugin_obstacle(pick: Pick, rules: Rules) -> str | None:
         return f"does not state what it infers, so privacy profile {profile.name} refuses it"
     if pick.hears and "identity" in (kind.infers or ()) and rules.excludes_anyone:
         return "tells voices apart, and an excluded person's voice cannot be taken out of the sound"
-    objections = [forbidden(measure.infers, rules) for measure in kind.measures]
+    objections = [forbidden(measure.infers, rules) for measure in pick.declared]
     has_nothing_left = pick.stage == "measure" and objections and all(objections)
     return forbidden(kind.infers or (), rules) or (objections[0] if has_nothing_left else None)
 

@@ -9,6 +9,7 @@ import jsonschema
 import numpy as np
 import pytest
 import toy_world
+from attrs import frozen
 
 from engage_fw import (
     AudioEvent,
@@ -203,3 +204,31 @@ def test_data_frames_have_the_tables_columns_and_emotion_probabilities(install, 
     assert faces.yawning.isna().all()
     with pytest.raises(ConfigError, match="per_face=True"):
         analyze_call().faces_dataframe()
+
+
+class Named(Plugin):
+    """Its option names its measure."""
+
+    infers = ()
+
+    @frozen
+    class Options:
+        name: str = "on_left"
+
+    @classmethod
+    def measures_for(cls, options):
+        return (Measure(options.name, "Sits on the left."),)
+
+    @hookimpl
+    def measure_faces(self, faces):
+        return [{self.options.name: is_ana(face)} for face in faces]
+
+
+def test_a_plugins_options_may_name_its_measures(install, analyze_call):
+    install("measure", "named", Named)
+    settings = {"measure": ["none", "named"], "measures": {"west": {"engagement": "against"}}}
+    (interval, *_) = analyze_call(**settings, plugins={"named": {"name": "west"}}).intervals
+    assert interval.measures == {"west": 1}
+    assert interval.engagement <= 0.5
+    with pytest.raises(PluginError, match="itself uses the name 'yawning'"):
+        analyze_call(measure=["none", "named"], plugins={"named": {"name": "yawning"}})
