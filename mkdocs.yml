@@ -33,6 +33,7 @@ nav:
       - recordings.md
       - transcripts.md
       - layout.md
+      - behaviours.md
       - slides.md
       - report.md
       - privacy.md

@@ -36,6 +36,14 @@ GITHUB_COPIES = {
     "aflw2000": ("assemlx/Head_Pose_Estimation", "73c0874bf921"),
     "ckplus": ("Amoxil/EmoRecRicci", "918290712e43"),
     "yawdd": ("Muneeb-Ahmed-Khan/Yawn-Detection", "a00d658dc6b7"),
+    "fairface": ("sumanvithaeadala/EthnicityDetection", "9b001ff28a8a"),
+    "actions": ("umareddy123/Human_activity_recognition", "520a01587444"),
+    "yawns": ("sehyunlee217/aps360_project", "0d099c51fe70"),
+    "yawns-more": ("brahayan32/yawn-detection-mlp", "40dcff5787b1"),
+    "gestures": ("emrecandir9/custom-gesture-dataset", "921f6b96145a"),
+    "hagrid": ("andrewchen3019/vlm-edge-hagrid", "7f160f46cb84"),
+    "11k-hands": ("bregydoc/torioux-hands", "2a99f3a87c97"),
+    "massey": ("snrao310/ASL-Finger-Spelling-Recognition", "5d1f82ac7267"),
     "grid": ("rizkiarm/LipNet", "bec592aa1e66"),
     "talking/retalking": ("OpenTalker/video-retalking", "d32e8e582482"),
     "talking/sadtalker": ("OpenTalker/SadTalker", "cd4c0465ae0b"),
@@ -188,6 +196,12 @@ def pointing(part: Part) -> dict[Path, dict[str, str]]:
     folder = reference("data/pointing04")
     poses = rows(folder / "pose.csv")
     return {folder / r["file"]: r for r in poses if int(r["person"]) in POINTING_PEOPLE[part]}
+
+
+def behaviours() -> dict[Path, dict[str, str]]:
+    """Real webcam frames of three people, with `label`, `person` and `sitting`. None train."""
+    folder = reference("data/behaviours")
+    return {folder / row["file"]: row for row in rows(folder / "labels.csv")}
 
 
 def talking(part: Part) -> list[Path]:

@@ -37,8 +37,8 @@ def match(prior: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor]:
     return overlap > MATCHING_OVERLAP, torch.cat([shift, stretch], -1)
 
 
-def starting_network(work: Path) -> RetinaFace:
-    network = RetinaFace(mobilenet_v4())
+def load_imagenet_stages(stages: nn.Module, work: Path) -> None:
+    """Start the stages of `mobilenet_v4` from timm's weights."""
     pretrained = imagenet_weights(
         work,
         "mobilenetv4_conv_small.e2400_r224_in1k",
@@ -53,7 +53,12 @@ def starting_network(work: Path) -> RetinaFace:
         for start, place in places.items()
         if key.startswith(start)
     }
-    network.stages.load_state_dict({key: renamed[key] for key in network.stages.state_dict()})
+    stages.load_state_dict({key: renamed[key] for key in stages.state_dict()})
+
+
+def starting_network(work: Path) -> RetinaFace:
+    network = RetinaFace(mobilenet_v4())
+    load_imagenet_stages(network.stages, work)
     for layer in list(network.stages[0].children())[:FIXED_LAYERS]:
         layer.requires_grad_(False)
     for head in network.scores:

@@ -77,3 +77,12 @@ def mediapipe(pack: Path) -> dict[str, Array]:
                 blendshapes[index] = list(mesh.blendshapes.values())
         np.savez_compressed(labels, landmarks=landmarks, blendshapes=blendshapes)
     return {key: values.astype(np.float32) for key, values in np.load(labels).items()}
+
+
+@cache
+def siglip() -> Any:
+    """The encoder of contrib/engage-siglip, whose files `engage models fetch` brings."""
+    from engage_siglip.encoder import Encoder
+    from engage_siglip.files import TOKENIZER, WEIGHTS
+
+    return Encoder(WEIGHTS.locate(), TOKENIZER.locate())

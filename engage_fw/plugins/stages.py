@@ -149,6 +149,7 @@ _ALL = (
             "measure_frames": check.per_input("frames", check.measured),
             "detect_audio_events": _list_for_each("clips", AudioEvent),
         },
+        ("hands", "eyes"),
         needs_one_of=("measure_faces", "measure_frames", "detect_audio_events"),
         many=True,
     ),

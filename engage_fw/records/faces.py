@@ -102,6 +102,17 @@ class Face:
     measures: Values = field(factory=dict)
     _nearby: Callable[[Face, float], Face | None] | None = field(default=None, repr=False)
 
+    def in_tile(self) -> tuple[NDArray[np.uint8], Box]:
+        """The pixels of the face's tile, and its box in them. Without a tile, the whole frame.
+
+        Use this to look around the face without seeing a neighbour.
+        """
+        tile = self.frame.layout.tile_of(self.box) if self.frame.layout else None
+        if tile is None:
+            return self.frame.pixels, self.box
+        (rows, columns), (x, y, w, h) = tile.box.slices, self.box.xywh
+        return self.frame.pixels[rows, columns], Box(x - columns.start, y - rows.start, w, h)
+
     def burst(self, offsets_s: Iterable[float]) -> Iterator[Face | None]:
         """The same face in the frames that many seconds later, or earlier if negative.
 

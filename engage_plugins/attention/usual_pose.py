@@ -1,11 +1,11 @@
 """Looking away, judged against each person's own way of facing the screen."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from attrs import frozen
 
-from engage_fw import HeadPose, Plugin, hookimpl, option
+from engage_fw import FaceRecord, HeadPose, Plugin, hookimpl, option
 from engage_fw.crops import Array
 
 # How far, in degrees of yaw and pitch, a camera may stand from the screen that it looks out of.
@@ -48,10 +48,31 @@ def usual_pose(angles: Array) -> Array:
     return np.asarray((weights @ sample / (weights.sum() + PRIOR_SIGHTINGS)).clip(low, high))
 
 
-class UsualPose(Plugin):
-    """A head looks away when it is turned far from that person's usual pose."""
+def usual_gaze(angles: Array) -> Array:
+    """The yaw and pitch at which this person's eyes rest on the screen.
 
+    Eyes leave the screen mostly downwards, so it is the middle of the cluster near their top.
+    """
+    pitch = np.quantile(angles[:, 1], 0.8, method="nearest")
+    for _ in range(3):
+        level = angles[abs(angles[:, 1] - pitch) <= WANDER[1]]
+        pitch = np.quantile(level[:, 1], 0.5, method="nearest")
+    habit = np.median(level, 0) * len(level) / (len(level) + PRIOR_SIGHTINGS / 2)
+    return np.asarray(habit.clip(-CAMERA_REACH, (CAMERA_REACH[0], HIGHEST_PITCH)))
+
+
+def _measured(faces: Sequence[FaceRecord], *names: str) -> Array:
+    """A row for each face, with NaN for what is unknown."""
+    rows = [[face.measures.get(name, np.nan) for name in names] for face in faces]
+    return np.array(rows, float).reshape(-1, len(names))
+
+
+class UsualPose(Plugin):
+    """Someone looks away when their head or eyes are far from their usual pose, or on a phone."""
+
+    api = 2
     needs = ("head_pose",)
+    uses = ("gaze_yaw", "gaze_pitch", "phone", "drinking")
     infers = ("engagement",)
     reusable = True
 
@@ -63,12 +84,40 @@ class UsualPose(Plugin):
         adapt: bool = option(
             True, "Measure from the person's usual pose, not from the camera's axis."
         )
+        gaze_down: float = option(
+            17, "Degrees by which the gaze may drop while no phone is in view.", 1, 180
+        )
+        phone: float = option(
+            0.75, "The score from which a phone alone is looking away. Less adds to a drop.", 0.01
+        )
 
     @hookimpl
     def judge_looking_away(self, poses: Sequence[HeadPose]) -> list[bool]:
+        return list(map(bool, self._by_head(poses, np.ones(len(poses), bool))))
+
+    @hookimpl
+    def judge_attention(self, faces: Sequence[FaceRecord]) -> list[bool | None]:
+        seen = [face for face in faces if face.pose]
+        phone, drinking = np.nan_to_num(_measured(seen, "phone", "drinking")).T
+        is_free = np.maximum(phone, drinking) < 0.5
+        by_head = self._by_head([face.pose for face in seen if face.pose], is_free)
+        gaze = _measured(seen, "gaze_yaw", "gaze_pitch")
+        yaw, pitch = np.nan_to_num(self._offsets(gaze, is_free & ~by_head, usual_gaze)).T
+        # A gaze that is half lowered and a phone that is half seen add up.
+        on_phone = -pitch / self.options.gaze_down + (phone / self.options.phone) ** 2 > 1
+        is_away = by_head | on_phone | (abs(yaw) > self.options.sideways)
+        # A sip tips the head and lowers the eyes, and is no loss of attention.
+        verdicts = iter(is_away & (drinking < np.maximum(phone, 0.5)))
+        return [bool(next(verdicts)) if face.pose else None for face in faces]
+
+    def _by_head(self, poses: Sequence[HeadPose], may_watch: Array) -> Array:
         angles = np.array([(pose.yaw, pose.pitch) for pose in poses]).reshape(-1, 2)
-        yaw, pitch = (angles - usual_pose(angles) if self.options.adapt and poses else angles).T
-        limits = self.options
-        return list(
-            map(bool, (abs(yaw) > limits.sideways) | (pitch < -limits.down) | (pitch > limits.up))
+        (yaw, pitch), limits = self._offsets(angles, may_watch, usual_pose).T, self.options
+        return np.asarray(
+            (abs(yaw) > limits.sideways) | (pitch < -limits.down) | (pitch > limits.up)
         )
+
+    def _offsets(self, angles: Array, may_watch: Array, usual: Callable[[Array], Array]) -> Array:
+        """From the person's habit, which is learnt where they `may_watch` the screen."""
+        habit = angles[may_watch & ~np.isnan(angles).any(1)]
+        return angles - usual(habit) if self.options.adapt and len(habit) else angles

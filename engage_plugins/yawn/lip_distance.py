@@ -1,4 +1,4 @@
-"""Yawns from the landmarks of the lips."""
+"""Yawns, from the landmarks of the lips and from a hand over the mouth."""
 
 import math
 from collections.abc import Sequence
@@ -21,6 +21,8 @@ SHUT_JAW = 0.05  # of AU26: seen from the side, even shut lips measure as round
 # A yawn holds for a second and a half: at the sample, and at two of these moments next to it.
 MOMENTS_BEFORE_S, MOMENTS_AFTER_S, CONFIRMING_MOMENTS = (-0.75, -1.5), (0.75, 1.5), 2
 BRIGHTEST_GAP = 10  # grey levels above the lips, once the face's contrast is evened out
+# Only a slower measure plugin, such as engage-siglip, gives the last: a yawn as a whole.
+MEASURES = ("hand_on_mouth", "drinking", "yawn_score")
 
 
 def _strength(face: Face, *units: str) -> float:
@@ -55,9 +57,10 @@ def _shows_teeth(face: Face, points: Any) -> bool:
 
 
 class LipDistance(Plugin):
-    """A yawn is a wide distance between the centres of the lips, for the size of the face."""
+    """A yawn is a wide distance between the centres of the lips, or a hand over the mouth."""
 
     needs = ("landmarks",)
+    uses = MEASURES
     infers = ()
     reusable = True
     _landmarks: Any = None
@@ -70,10 +73,20 @@ class LipDistance(Plugin):
         spare_expressions: bool = option(
             True, "A smile, teeth or wide eyes make it no yawn. The emotion stage helps to tell."
         )
+        hand_on_mouth: float = option(
+            0.3, "The score of that measure above which it is a yawn. With 1, it never is.", 0, 1
+        )
 
     @hookimpl
     def detect_yawns(self, faces: Sequence[Face]) -> list[bool | None]:
-        return [self._gapes(face) and self._lasts(face) for face in faces]
+        return list(map(self._yawns, faces))
+
+    def _yawns(self, face: Face) -> bool | None:
+        hand, drink, seen = (face.measures.get(name, 0) for name in MEASURES)
+        if hand > max(self.options.hand_on_mouth, drink) or seen > 0.5:
+            return True
+        # The rim of a cup passes for wide-open lips.
+        return drink <= 0.5 and self._gapes(face) and self._lasts(face)
 
     def _lasts(self, face: Face) -> bool:
         """False if the mouth is seen to shut before it has been open for long, as for a word."""

@@ -81,7 +81,18 @@ def test_a_wrong_setting_is_named(content, message):
         ("fusion", set()),
         (
             "face",
-            {"layout", "roles", "track", "landmarks", "head_pose", "attention", "emotion", "yawn"},
+            {
+                "layout",
+                "roles",
+                "track",
+                "landmarks",
+                "head_pose",
+                "attention",
+                "emotion",
+                "yawn",
+                "measure",
+                "slides",
+            },
         ),
     ],
 )

@@ -255,10 +255,10 @@ def test_scenes_adds_a_frame_at_a_cut(toys):
     ]
 
 
-def test_the_weights_stay_within_40_mb():
+def test_the_weights_stay_within_60_mb():
     files = list(Path(engage_plugins.__file__).parent.glob("*/*/weights.*"))
-    assert len(files) == 7
-    assert sum(path.stat().st_size for path in files) <= 40_000_000
+    assert len(files) == 9
+    assert sum(path.stat().st_size for path in files) <= 60_000_000
 
 
 def test_help_and_the_list_of_plugins_import_nothing_heavy():

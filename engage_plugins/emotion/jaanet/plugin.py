@@ -6,22 +6,16 @@ from attrs import frozen
 
 from engage_fw import Expression, Face, Plugin, hookimpl, locate_weights, option
 from engage_plugins.emotion.jaanet.facs import emotion_of
+from engage_plugins.points import five_points
 
 WEIGHTS = Path(__file__).with_name("weights.safetensors")
-# The 68 landmarks whose means stand for the five points, for a detector that gives none.
-FIVE_OF_68 = ((36, 39), (42, 45), (30,), (48,), (54,))
 CLOSE_CALL = 0.5  # between the logits of the two likeliest emotions
-
-
-def five_points(face: Face) -> Any:
-    if face.points or face.landmarks is None:
-        return face.points
-    return [face.landmarks[list(group)].mean(0) for group in FIVE_OF_68]
 
 
 class JaaNetEmotion(Plugin):
     """Emotion and twelve action units, by JAA-Net on the aligned face."""
 
+    uses = ("face_covered",)
     infers = ("emotion",)
     reusable = True
 
@@ -47,7 +41,8 @@ class JaaNetEmotion(Plugin):
     def _is_readable(self, face: Face) -> bool:
         turn = max(abs(face.pose.yaw), abs(face.pose.pitch)) if face.pose else 0
         visible = face.box.h >= self.options.smallest_face and turn <= self.options.most_turn
-        return bool(visible) and five_points(face) is not None
+        is_covered = face.measures.get("face_covered")
+        return bool(visible) and not is_covered and five_points(face) is not None
 
     def _emotions(self, batch: Any, logits: Any) -> Any:
         """Their chances. A close call is decided together with the face's mirror image."""

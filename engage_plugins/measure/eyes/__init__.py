@@ -1,0 +1,1 @@
+"""Gaze and closed eyes."""

@@ -1,0 +1,1 @@
+"""Raised hands, phones, drinks and hands on the face."""

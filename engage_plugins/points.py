@@ -1,0 +1,14 @@
+"""The five points by which faces are aligned."""
+
+from typing import Any
+
+from engage_fw import Face
+
+# The 68 landmarks whose means stand for the five points, for a detector that gives none.
+FIVE_OF_68 = ((36, 39), (42, 45), (30,), (48,), (54,))
+
+
+def five_points(face: Face) -> Any:
+    if face.points or face.landmarks is None:
+        return face.points
+    return [face.landmarks[list(group)].mean(0) for group in FIVE_OF_68]
