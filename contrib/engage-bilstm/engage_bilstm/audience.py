@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engage_bilstm.features import LEAST_SAMPLES, Series, measures, segments
+from engage_bilstm.features import LEAST_SAMPLES, Series, gaze_of, measures, segments
 from engage_bilstm.model import Model
 from engage_fw import Moment, Observations, Span, joined
 
@@ -31,7 +31,7 @@ class Audience:
             for face in frame.counted:
                 if face.pose:
                     samples[face.track].append(
-                        (frame.time_s, measures(face.pose, face.action_units))
+                        (frame.time_s, measures(face.pose, face.action_units, gaze_of(face)))
                     )
         self._tracks = [Series.of(each) for each in samples.values() if len(each) >= LEAST_SAMPLES]
         self._firsts, self._lasts = (np.array([t.times[n] for t in self._tracks]) for n in (0, -1))

@@ -8,7 +8,7 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from engage_fw import ACTION_UNITS, HeadPose, Span
+from engage_fw import ACTION_UNITS, FaceRecord, HeadPose, Span
 
 Array = NDArray[Any]
 
@@ -40,6 +40,11 @@ def measures(
     """
     present = (float(units[unit] >= 0.5) if units and unit in units else math.nan for unit in UNITS)
     return [pose.yaw, pose.pitch, pose.roll, *present, *(gaze or (math.nan, math.nan))]
+
+
+def gaze_of(face: FaceRecord) -> tuple[float, float] | None:
+    yaw, pitch = map(face.measures.get, GROUPS["gaze"])
+    return None if yaw is None or pitch is None else (yaw, pitch)
 
 
 def segments(span: Span, length_s: float) -> list[Span]:

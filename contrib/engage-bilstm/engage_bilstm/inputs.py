@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from engage_openface import read_openface
 
-from engage_bilstm.features import FRAMES_PER_MINUTE, Series, measures
+from engage_bilstm.features import FRAMES_PER_MINUTE, Series, gaze_of, measures
 from engage_fw import ConfigError, open_recording
 from engage_fw.toolkit import Permissions, Settings
 
@@ -47,7 +47,7 @@ class Footage:
         for _, frame in source.frames(times):
             for face in frame.faces:
                 if face.pose:
-                    values = measures(face.pose, face.action_units)
+                    values = measures(face.pose, face.action_units, gaze_of(face))
                     self._samples[face.track].append((frame.time_s, values))
 
     @property

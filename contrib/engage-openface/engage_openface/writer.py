@@ -5,6 +5,15 @@ from collections.abc import Sequence
 
 from engage_fw import ConfigError, FaceRecord, FrameRecord, Plugin, hookimpl
 
+# Its gaze is positive towards the picture's right, and down.
+GAZE = {"gaze_angle_x": "gaze_yaw", "gaze_angle_y": "gaze_pitch"}
+
+
+def _gaze(face: FaceRecord) -> dict[str, float]:
+    """NaN where the eyes cannot be seen, as OpenFace writes what it cannot compute."""
+    angles = {column: face.measures.get(name, math.nan) for column, name in GAZE.items()}
+    return {column: round(-math.radians(angle), 4) for column, angle in angles.items()}
+
 
 def _measures(face: FaceRecord) -> dict[str, float]:
     values: dict[str, float] = {}
@@ -36,8 +45,9 @@ class OpenFaceReport(Plugin):
 
     @hookimpl
     def render_report(self, frames: Sequence[FrameRecord] | None) -> dict[str, str]:
+        has_gaze = "gaze_yaw" in self.context.measures
         faces = [
-            (n, frame, face, _measures(face))
+            (n, frame, face, (_gaze(face) if has_gaze else {}) | _measures(face))
             for n, frame in enumerate(frames or (), 1)
             for face in frame.counted
         ]

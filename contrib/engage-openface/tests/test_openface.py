@@ -6,7 +6,7 @@ import pytest
 from attrs import evolve
 from engage_openface import OpenFaceReport, read_openface
 
-from engage_fw import ConfigError, FrameRecord, HeadPose, analyze
+from engage_fw import ConfigError, Context, FrameRecord, HeadPose, analyze
 from engage_fw.testing import Contract, sample_observations, write_sample_meeting
 
 
@@ -104,3 +104,18 @@ def test_gaze_comes_from_the_vectors_where_the_angles_are_missing():
     (row,) = read_openface("old.csv", shapes=False)
     assert row.gaze == pytest.approx((-45, 0))
     assert "x_0" not in row.values
+
+
+def test_gaze_is_written_in_openfaces_signs_and_a_row_without_it_keeps_its_pose():
+    face = sample_observations().frames[0].faces[0]
+    faces = (
+        evolve(face, measures={"gaze_yaw": 20.0, "gaze_pitch": -10.0}),
+        evolve(face, measures={}),
+    )
+    writer = OpenFaceReport(context=Context(measures={"gaze_yaw", "gaze_pitch"}))
+    Path("a.csv").write_text(writer.render_report([FrameRecord(0, faces)])["openface.csv"])
+    seen, unseen = read_openface("a.csv")
+    assert (seen.values["gaze_angle_x"], seen.values["gaze_angle_y"]) == (-0.3491, 0.1745)
+    assert seen.gaze == pytest.approx((20, -10), abs=0.01)
+    assert unseen.gaze is None
+    assert unseen.pose == seen.pose
