@@ -48,6 +48,7 @@ def run_and_summarize(recording: Path, output: Path, settings: "Settings") -> No
     from engage_fw.logs import log
     from engage_fw.media.meetings import meeting_at
     from engage_fw.pipeline.session import Session
+    from engage_fw.privacy.redaction import hide_excluded_names
 
     with showing_progress() as observer, Session(settings, [observer]) as session:
         meeting = meeting_at(recording)
@@ -57,7 +58,7 @@ def run_and_summarize(recording: Path, output: Path, settings: "Settings") -> No
                 settings.chat or meeting.chat,
             )
             used = evolve(meeting, transcript=transcript, chat=chat)
-            typer.echo(printable(f"Using {used.describe()}"))
+            typer.echo(printable(f"Using {hide_excluded_names(used.describe(), session.rules)}"))
         report = session.analyze(meeting, output)
     for warning in report.warnings:
         log.warning(warning)

@@ -57,7 +57,7 @@ def batch(
     for error in archive.errors.values():
         log.error(error)
     for job in jobs if side_files else ():
-        log.info(f"{job.name}: using {job.meeting.describe()}")
+        log.info(f"{job.name}: using {archive.files_of(job)}")
     outcomes = (
         on_cluster(jobs, scheduler)
         if scheduler

@@ -1,4 +1,7 @@
-"""A made-up call, from two public-domain portraits that scikit-image and matplotlib ship."""
+"""The test kit's made-up call, and the parts that the demo's lecture shares with it.
+
+The two public-domain portraits come with scikit-image and matplotlib.
+"""
 
 from collections.abc import Iterator
 from functools import cache

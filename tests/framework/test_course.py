@@ -95,6 +95,13 @@ def test_analyze_says_what_it_took_from_a_folder(engage, toy_flags):
     assert report.intervals[0].chat_messages == 1
 
 
+def test_an_excluded_name_stays_out_of_the_title(engage, toy_flags):
+    flags = *toy_flags, "--privacy", "colour", "--exclude-name", "Ana"
+    said = engage("analyze", zoom_folder("Call with Ana"), "-o", "out", *flags).stdout
+    assert load_report("out").title == "Call with [name]/zoom_0.mp4"
+    assert "Ana" not in said + Path("out/report.html").read_text("utf-8").split("<script>")[0]
+
+
 def test_a_named_side_file_wins_and_a_bad_found_one_stops_nothing(toys):
     Path(zoom_folder("week"), "chat.txt").write_text("a shopping list")
     Path("mine.vtt").write_text(TRANSCRIPT.replace("symmetric", "square"))

@@ -74,5 +74,6 @@ def test_the_measure_tutorial_changes_engagement_in_under_40_lines(tmp_path):
         load_report(tmp_path / "engage-smile" / name)
         for name in ("sample", "with-smiles", "not-counted")
     )
-    assert counted.engagement > plain.engagement == reported.engagement
+    assert counted.engagement > reported.engagement
+    assert plain.engagement == pytest.approx(reported.engagement, abs=1e-4)  # stored to 4 places
     assert 0 < reported.intervals[0].measures["smiling"] < reported.intervals[0].participants

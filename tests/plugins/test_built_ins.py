@@ -56,12 +56,16 @@ class TestContract(Contract):
 def test_the_demo_finds_its_script(engage):
     assert "engage analyze RECORDING" in engage("demo").stdout
     report = load_report("engage-demo")
-    assert report.intervals[0].participants == 5
+    assert report.participants == 5, "the presenter is not counted"
+    assert [slide.start_s for slide in report.slides] == pytest.approx([0, 30, 65, 120, 150], abs=5)
+    assert all(interval.speech_s > 5 for interval in report.intervals[:-1])
     assert [
         round(e.start_s) for e in report.audio_events if e.label == "applause"
-    ] == pytest.approx([52, 222], abs=1)
+    ] == pytest.approx([168], abs=1)
     (low,) = report.lowlights
     assert 60 <= low.start_s <= 80 < 100 <= low.end_s <= 120
+    assert low.reason.startswith("4 of 5 looked down.")
+    assert "derivation" in low.quote
 
 
 @pytest.mark.parametrize(("angle", "least"), [("yaw", 20), ("pitch", 15), ("roll", 45)])

@@ -94,6 +94,7 @@ def test_a_click_plays_the_readers_own_file_from_that_moment(show, call):
     page.locator("video").wait_for()
     assert 25 <= played(page) < 35
     assert not page.text_content("#player-note")
+    page.focus("#plots")
     for key in "End", "Enter":
         page.keyboard.press(key)
     assert played(page) >= 50

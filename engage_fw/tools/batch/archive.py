@@ -178,6 +178,9 @@ class Archive:
                 waiting.append(job)
         return waiting
 
+    def files_of(self, job: Job) -> str:
+        return hide_excluded_names(job.meeting.describe(), self._rules)
+
     def record(self, outcome: Outcome) -> None:
         job = outcome.job
         if outcome.error:

@@ -80,7 +80,7 @@ function show() {
   pageState.add("loaded");
   byId("screen").hidden = false;
   accept.hidden = true;
-  byId("plots").focus({ preventScroll: true }); // so that Space pauses, and reopens no dialog
+  picker.blur(); // so that Space pauses, and reopens no dialog
   if (video.videoWidth) drawSlides(video.src);
   if (wanted !== null) watch(wanted);
   else video.currentTime = history.state?.time ?? 0;
