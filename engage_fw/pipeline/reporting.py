@@ -26,7 +26,15 @@ def make_report(run: RunContext, log: ObservationLog) -> tuple[Report, Observati
     unsettled, hearing, gaps = tuple(log.frames), log.hearing(), run.source.gaps
     recording = _with_length(run.source.recording, unsettled, hearing)
     measures = (*plugins.measures, *hearing.undeclared)
-    observations = Observations(recording, unsettled, hearing.events, hearing.tones, (), measures)
+    observations = Observations(
+        recording,
+        unsettled,
+        hearing.events,
+        hearing.tones,
+        (),
+        measures,
+        run.gate.rules.excludes_anyone,
+    )
     seen = settled(plugins, observations, run.gate.named_presenter)
     observations = evolve(
         observations, frames=tuple(without_small_groups(seen, profile.fewest_people))

@@ -79,7 +79,8 @@ class Observations:
     """All that was seen and heard of the people who may be analysed, in order of time.
 
     `intervals` already hold the plain counts: everything but engagement. `measures` declares the
-    measures of the run.
+    measures of the run. With `has_exclusions`, privacy rules may have taken people out of some
+    frames and not out of others.
     """
 
     recording: Recording
@@ -88,3 +89,4 @@ class Observations:
     tones: tuple[Tone, ...] = ()
     intervals: tuple[Interval, ...] = ()
     measures: tuple[Measure, ...] = ()
+    has_exclusions: bool = False

@@ -189,13 +189,17 @@ def gallery(people, off=0, size=100, screen=None):
     return FrameRecord(0, faces, layout=Layout(tiles, screen), cameras_off=off)
 
 
-def lows_of(*parts, tiled=True):
+def lows_of(*parts, tiled=True, has_exclusions=False):
     """Each part is a minute's frame."""
     frames = [evolve(parts[t // 60], time_s=t) for t in range(0, 60 * len(parts), 5)]
     if not tiled:
         frames = [evolve(frame, layout=None, cameras_off=None) for frame in frames]
     recording = Recording("a", 60 * len(parts), True, False)
-    lows = Rules().fuse(Observations(recording, tuple(frames))).lowlights
+    lows = (
+        Rules()
+        .fuse(Observations(recording, tuple(frames), has_exclusions=has_exclusions))
+        .lowlights
+    )
     return [(low.start_s, low.end_s, low.reason) for low in lows]
 
 
@@ -209,6 +213,18 @@ def test_people_who_leave_or_turn_cameras_off_are_a_low():
     assert lows_of(gallery(6), gallery(2), gallery(6), tiled=False) == [
         (60, 120, "4 of 6 left or turned their camera off")
     ]
+
+
+def test_people_whom_privacy_hides_have_not_left():
+    parts = gallery(8), gallery(4), gallery(8), gallery(5, off=3)
+    assert lows_of(*parts, has_exclusions=True) == [
+        (180, 240, "3 of 8 turned their camera off, and did not come back")
+    ]
+
+
+def test_a_speaker_with_a_strip_of_others_is_no_smaller_gallery():
+    strip = Layout([Tile(Box(0, 0, 9, 9)), *gallery(4).layout.tiles])
+    assert lows_of(gallery(12), evolve(gallery(5), layout=strip), gallery(12)) == []
 
 
 @pytest.mark.parametrize("tiled", [True, False])

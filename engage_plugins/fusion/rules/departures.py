@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engage_fw import FrameRecord, Span
+from engage_fw import FrameRecord, Layout, Observations, Span
 from engage_plugins.fusion.rules.evidence import novelty
 from engage_plugins.fusion.rules.levels import partition, runs
 
 LEFT, CAMERA_OFF, OUT_OF_VIEW = "left", "turned their camera off", "went out of view"
 LEFT_OR_OFF = "left or turned their camera off"
+VIEWS = ("gallery", "speaker", "screen")
 FEWEST_PEOPLE, LEAST_SHARE = 1.5, 0.2
 CLOSING_SHARE = 0.05  # leaving in this last part of a recording is the end of the event
 THUMBNAIL_SIZE = 0.75  # of the faces in the fullest frames
@@ -31,15 +32,22 @@ def _face_size(frame: FrameRecord) -> float:
     return median(face.box.h for face in frame.counted)
 
 
+def _view_of(layout: Layout) -> str:
+    if layout.screen:
+        return "screen"
+    heights = [tile.box.h for tile in layout.tiles]
+    return "speaker" if max(heights) > 2 * min(heights) else "gallery"
+
+
 def _views(frames: Sequence[FrameRecord]) -> list[list[FrameRecord]]:
-    """The frames whose head counts can be compared: the gallery, and the strip beside a screen.
+    """The frames of each view, since only their head counts can be compared.
 
     A shared screen or a speaker's view shows fewer people though nobody has left. Where the layout
     is unknown, it is told by a lone face or by smaller ones.
     """
-    tiled = [(f, f.layout.screen) for f in frames if f.layout and len(f.layout.tiles) > 1]
+    tiled = [(f, _view_of(f.layout)) for f in frames if f.layout and len(f.layout.tiles) > 1]
     if 2 * len(tiled) > sum(len(frame.counted) > 1 for frame in frames):
-        return [[f for f, screen in tiled if not screen], [f for f, screen in tiled if screen]]
+        return [[f for f, view in tiled if view == each] for each in VIEWS]
     groups = [frame for frame in frames if len(frame.counted) > 1]
     if not groups:
         return []
@@ -84,13 +92,14 @@ def _in_view(frames: Sequence[FrameRecord], duration_s: float) -> Iterator[Depar
             yield Departure(span, float(peak[first]), causes, is_final=end == len(frames))
 
 
-def departures(frames: Sequence[FrameRecord], duration_s: float) -> list[Departure]:
-    views = [view for view in _views(frames) if len(view) >= 4]
-    return [
-        departure._replace(
-            is_final=departure.is_final
-            and not any(other[-1].time_s > departure.span.end_s for other in views)
-        )
-        for view in views
-        for departure in _in_view(view, duration_s)
-    ]
+def departures(observations: Observations) -> Iterator[Departure]:
+    views = [view for view in _views(observations.frames) if len(view) >= 4]
+    for view in views:
+        for departure in _in_view(view, observations.recording.duration_s):
+            if any(other[-1].time_s > departure.span.end_s for other in views):
+                departure = departure._replace(is_final=False)
+            if not observations.has_exclusions:
+                yield departure
+            # Someone whom privacy hides for a while looks like someone who left.
+            elif (people := departure.causes.get(CAMERA_OFF, 0)) >= FEWEST_PEOPLE:
+                yield departure._replace(causes={CAMERA_OFF: people})

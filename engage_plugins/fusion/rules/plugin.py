@@ -68,7 +68,7 @@ class Rules(Plugin):
             first += interval.frames
         count, duration_s = self.options.moments, observations.recording.duration_s
         highs, dips = stretches.standing_out(evidence, duration_s)
-        gone = departures(observations.frames, duration_s)
+        gone = list(departures(observations))
         lows = moments.lows(dips, gone, evidence)[:count]
         highlights = moments.applause_highlights(
             observations.audio_events, evidence, self.options.lead_up_s, count
