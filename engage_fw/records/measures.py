@@ -40,8 +40,8 @@ class Measure:
         threshold: The value from which a `float` measure holds.
         on_page: False leaves the measure off the report page, for a value that is there for
             other plugins and for analysis.
-        cause: For a measure against engagement, what people did, in the past tense. "used a
-            phone" gives a low the reason "3 of 8 used a phone".
+        cause: What people did, in the past tense: "used a phone" gives a low the reason "3 of 8
+            used a phone". It explains any face that is not engaged while the measure holds.
     """
 
     name: str = field(validator=validators.matches_re(MEASURE_NAME))

@@ -183,6 +183,13 @@ def test_a_low_says_why():
     ]
 
 
+def test_a_measure_with_a_cause_explains_only_those_who_look_away():
+    faces = [face(n, looking_away=n < 2, measures={"book": n % 2}) for n in range(4)]
+    book = Measure("book", "", type=float, cause="read a book")
+    (interval,) = fused(lambda t: faces, 60, measures=(book,)).intervals
+    assert (interval.engagement, interval.causes) == (0.5, {"looked away": 1, "read a book": 1})
+
+
 def gallery(people, off=0, size=100, screen=None):
     faces = tuple(evolve(face(track=n), box=Box(0, 0, size, size)) for n in range(people))
     tiles = [Tile(Box(0, 0, 1, 1))] * (people + off)

@@ -84,9 +84,10 @@ class Evidence:
         return {cause: count / len(frames) for cause, count in counts.most_common()}
 
     def people_who(self, cause: str, span: Span) -> int:
-        """How many people ever showed a cause in a stretch."""
+        """How many people showed a cause in a stretch, about once a minute or more."""
         frames = self.verdicts[self.frames_in(span)]
-        return len({v.track for each in frames for v in each if v.cause == cause})
+        times = Counter(v.track for each in frames for v in each if v.cause == cause)
+        return sum(count >= round(span.duration_s / 60) for count in times.values())
 
 
 def novelty(times: NDArray[np.float64]) -> NDArray[np.float64]:

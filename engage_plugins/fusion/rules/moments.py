@@ -13,7 +13,7 @@ from engage_plugins.fusion.rules.levels import SHORTEST_S
 from engage_plugins.fusion.rules.stretches import Stretch
 from engage_plugins.fusion.rules.verdicts import YAWNED
 
-MOST_CAUSES = 3
+MOST_CAUSES = 4
 GATHERED = 1.5  # times the rate over the whole recording
 
 
@@ -64,11 +64,19 @@ def highs(stretches: Sequence[Stretch], taken: Sequence[Span]) -> list[Moment]:
     ]
 
 
+def _whole_people(causes: Mapping[str, float]) -> dict[str, int]:
+    """Rounded by largest remainder, so that several small causes do not all vanish."""
+    counts = {cause: int(people) for cause, people in causes.items()}
+    spare = max(1, round(sum(causes.values()))) - sum(counts.values())
+    for cause in sorted(causes, key=lambda cause: -(causes[cause] % 1))[:spare]:
+        counts[cause] += 1
+    return {cause: count for cause, count in counts.items() if count}
+
+
 def _in_words(causes: Mapping[str, float], people: float) -> str:
     """Such as "4 of 6 looked down, 1 yawned", given the main cause first."""
-    (first, most), *others = causes.items()
-    rest = [f"{count:.0f} {cause}" for cause, count in others if round(count)]
-    return ", ".join([f"{max(1, most):.0f} of {people:.0f} {first}", *rest][:MOST_CAUSES])
+    (first, most), *others = list(_whole_people(causes).items())[:MOST_CAUSES]
+    return ", ".join([f"{most} of {people:.0f} {first}", *(f"{n} {cause}" for cause, n in others)])
 
 
 def _dip(stretch: Stretch, evidence: Evidence) -> Low:

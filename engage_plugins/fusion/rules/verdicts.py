@@ -35,9 +35,10 @@ class Verdicts:
         self._emotion_engages = emotion_engages
         self._attentive_poses = _attentive_poses(observations.frames)
         self._measures = [m for m in observations.measures if m.engagement != "neither"]
+        self._explaining = [m for m in observations.measures if m.cause]
         self._sounds = {
             measure.name: [e for e in observations.audio_events if e.label == measure.name]
-            for measure in self._measures
+            for measure in (*self._measures, *self._explaining)
             if measure.per == "sound"
         }
 
@@ -68,7 +69,8 @@ class Verdicts:
         is_expressive = self._emotion_engages and face.emotion not in (None, "neutral")
         if signs or is_expressive or not face.looking_away:
             return None
-        return self._direction(face)
+        explanations = (measure.cause for measure in self._explaining if measure.holds(values))
+        return next(explanations, None) or self._direction(face)
 
     def _direction(self, face: FaceRecord) -> str:
         if face.pose is None:

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from engage_fw import Face, Measure, Plugin, hookimpl, locate_weights, option
 
@@ -29,7 +29,7 @@ class Hands(Plugin):
             infers=ENGAGEMENT,
             on_page=False,
         ),
-        _score("phone", "the person holds a phone"),
+        evolve(_score("phone", "the person holds a phone"), cause="used a phone"),
         _score("drinking", "the person drinks"),
         _score("hand_on_mouth", "a hand lies over the mouth"),
     )
