@@ -8,6 +8,7 @@ from engage_fw import Face, Measure, Plugin, hookimpl, locate_weights, option
 WEIGHTS = Path(__file__).with_name("weights.safetensors")
 RAISED = 0.35  # the score from which a hand counts as raised
 ENGAGEMENT = ("engagement",)
+SURE_PHONE = 0.75  # a report says that someone used a phone only from this score
 
 
 def _score(name: str, meaning: str) -> Measure:
@@ -29,7 +30,9 @@ class Hands(Plugin):
             infers=ENGAGEMENT,
             on_page=False,
         ),
-        evolve(_score("phone", "the person holds a phone"), cause="used a phone"),
+        evolve(
+            _score("phone", "the person holds a phone"), cause="used a phone", threshold=SURE_PHONE
+        ),
         _score("drinking", "the person drinks"),
         _score("hand_on_mouth", "a hand lies over the mouth"),
     )

@@ -105,7 +105,9 @@ def _measure_rows(report: Report, chart: Chart) -> Iterator[dict[str, Any]]:
     for measure in report.measures:
         value_of = partial(_value_of, measure.column)
         values = [value for value in map(value_of, report.intervals) if value is not None]
-        if measure.on_page and measure.per != "sound" and values:
+        if (
+            measure.on_page and measure.per != "sound" and any(values)
+        ):  # zeros are left to the table
             # A count needs whole people as its scale. A number may have any unit, and any sign.
             bottom = min(0, *values)
             top = max(1, math.ceil(max(values))) if measure.type == "bool" else max(0, *values)
