@@ -143,7 +143,7 @@ class Gate:
         for face in visible_faces(frame, tracked):
             if not verdicts[face.track]:
                 left_out[face.box] = verdicts[face.track]
-            if verdicts[face.track] is None:
+            if verdicts[face.track] is None and frame.may_be_live(face.box):
                 self.doubts[self._clearance.doubt_about(face.track)] += 1
         shown = {track: tracked[track] for track, verdict in verdicts.items() if verdict}
         fewest = self.rules.profile.fewest_people

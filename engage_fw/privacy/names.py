@@ -22,6 +22,7 @@ LOOKALIKES = {"rn": "m", "vv": "w", "i": "l", "1": "l", "!": "l", "0": "o", "5":
 UNDECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
 CUT_OFF = r"\.{2,}\s*$"
 DEVICE_MODELS = {"air", "max", "mini", "plus", "pro", "ultra"}
+MODEL_CODE = r"\b(?:[a-z]{2}-)?[a-z]{1,3}\d+[a-z]{0,2}\b"  # as in "sm-g991b" or "s24"
 VOWEL = "[aeiouy]"
 SIMILAR = 0.8
 
@@ -62,7 +63,7 @@ def _is_short_for(shown: str, name: str) -> bool:
 
 def _names_nobody(caption: str) -> bool:
     """A label that anybody might have, such as "iPhone", "Guest 2" or "Samsung SM-G991B"."""
-    words = re.findall(r"[^\W\d_]+", re.sub(r"\S*\d\S*\s*$|'s\b", "", caption.casefold()))
+    words = re.findall(r"[^\W\d_]+", re.sub(MODEL_CODE, "", caption))
     return all(word in DEVICES | DEVICE_MODELS or ANONYMOUS.fullmatch(word) for word in words)
 
 

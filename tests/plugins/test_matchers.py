@@ -42,6 +42,7 @@ from engage_plugins.privacy.photo.search import Doubt, Gallery
         ("Samsung SM-G991B", "Ana Ruiz", None),
         ("Guest 2", "Ana Ruiz", None),
         ("Đ Th Hng", "Do Thi Hong", None),
+        ("omarsaid317", "Ana Ruiz", False),
         ("Tom's iPad", "Ana Ruiz", False),
         ("Ana Silva", "Ana Ruiz", False),
         ("Hana Sato", "Ana Ruiz", False),
@@ -83,7 +84,7 @@ def search(tracks, photo, opted_in, together=True):
 def test_letting_in_takes_certainty_and_leaving_out_only_a_suspicion(look):
     tracks = {n: [look(n, share) for _ in range(4)] for n, share in enumerate((1, 0.51, 0), 1)}
     tracks[4] = [look(4), look(4), look(4), look(0)]  # passes to the listed person
-    tracks[5] = [*(look(0) for _ in range(9)), look(5)]  # and away from them
+    tracks[5] = [*(look(0) for _ in range(60)), *(look(5) for _ in range(12))]  # and away from them
     rest = {3: False, 4: Doubt.SIMILAR, 99: Doubt.NO_VIEW}
     assert search(tracks, look(0), False, False) == {1: True, 2: True, 5: True, **rest}
     doubtful = dict.fromkeys((2, 5), Doubt.SIMILAR)

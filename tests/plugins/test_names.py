@@ -90,7 +90,7 @@ def random_call(rng):
             yield draw_call([printed(s, "STANFORD", place) for s in seats], view, theme), order
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", [*range(8), 69, 83])
 def test_no_corner_script_rename_print_or_reshuffle_leaks_a_row(screen, seed):
     screens, orders = zip(*random_call(np.random.default_rng(seed)), strict=True)
     rules = {"exclude_name": ANA} if seed % 4 else {"opted_in": map(name_of, range(1, 7))}

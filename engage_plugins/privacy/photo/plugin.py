@@ -107,7 +107,8 @@ class PhotoMatcher(Plugin):
     def _search(self, person: Person) -> dict[int, Answer]:
         from engage_plugins.privacy.photo.search import Gallery
 
-        self._gallery = self._gallery or Gallery(self.scale, self.views, self.times)
+        rate = self.context.frames_per_minute
+        self._gallery = self._gallery or Gallery(self.scale, self.views, self.times, rate)
         return self._gallery.search(self.describe(person.portraits), person.opted_in)
 
     @hookimpl

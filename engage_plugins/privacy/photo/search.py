@@ -14,6 +14,7 @@ PROBABLE = 4.0  # counts as finding someone who opted out
 UNLIKE = 2.0  # below this a track is cleared; a single view must be below 0
 CLEAR_LEAD = 2.0  # over a face that is on screen at the same time
 RUN = 3  # views in a row, which show that a track has passed to another person
+SPOILT_SHARE = 0.25  # of the views of someone who is let in
 
 
 class Doubt(StrEnum):
@@ -39,9 +40,14 @@ class Gallery:
     """The views of every track, and the frames in which it was seen."""
 
     def __init__(
-        self, scale: Scale, views: Mapping[int, Sequence[Array]], times: Mapping[int, Set[float]]
+        self,
+        scale: Scale,
+        views: Mapping[int, Sequence[Array]],
+        times: Mapping[int, Set[float]],
+        frames_per_minute: float = 12,
     ) -> None:
         self._scale, self._times = scale, times
+        self._minute = max(RUN, round(frames_per_minute))
         self._views = {track: scale.templates(each) for track, each in views.items()}
         self._mean_views = {track: np.mean(each, 0) for track, each in views.items()}
         self._means = scale.templates(list(self._mean_views.values()))
@@ -65,31 +71,34 @@ class Gallery:
             lead = score - max(rivals, default=-np.inf)
             if score < PROBABLE or (opted_in and score < SURE):
                 is_outdone = lead < -CLEAR_LEAD and score - lead >= SURE
-                is_other = self._is_other(track, score, photos, is_outdone)
+                is_other = _is_other(self._singly(track, photos), score, is_outdone)
                 is_cleared = is_other and echoes[track] < PROBABLE
                 answers[track] = False if is_cleared else Doubt.SIMILAR
             elif lead < (CLEAR_LEAD if opted_in else 0):
                 answers[track] = Doubt.RIVALS
-            elif opted_in and self._has_strangers(track, photos):
+            elif opted_in and self._has_stranger(self._singly(track, photos)):
                 answers[track] = Doubt.SIMILAR
             else:
                 answers[track] = True
         return answers
 
-    def _runs(self, track: int, photos: Templates) -> Array:
-        """The mean likeness of each few views in a row."""
-        singly = self._views[track].likeness(photos).max(1)
-        length = min(RUN, len(singly))
-        return np.convolve(singly, np.ones(length) / length, "valid")
+    def _singly(self, track: int, photos: Templates) -> Array:
+        return np.asarray(self._views[track].likeness(photos).max(1))
 
-    def _has_strangers(self, track: int, photos: Templates) -> bool:
-        lowest = self._views[track].likeness(photos).min()
-        return bool(lowest < -UNLIKE or self._runs(track, photos).min() < clearing_limit(RUN))
+    def _has_stranger(self, singly: Array) -> bool:
+        """A hand or a phone spoils some views of the right person, but not many, nor for long."""
+        is_unlike = singly < UNLIKE
+        has_stretch = len(singly) > self._minute and _runs(is_unlike, self._minute).max() > 0.99
+        return bool(has_stretch or (singly < 0).mean() > SPOILT_SHARE)
 
-    def _is_other(self, track: int, score: float, photos: Templates, is_outdone: bool) -> bool:
-        """One person is not in two tiles at once, so a far better match elsewhere helps."""
-        singly = self._views[track].likeness(photos)
-        is_unlike = score < clearing_limit(len(singly)) or (is_outdone and score < PROBABLE)
-        return bool(
-            is_unlike and singly.max() < SURE and self._runs(track, photos).max() < PROBABLE
-        )
+
+def _runs(values: Array, length: int) -> Array:
+    """The mean of each so many values in a row."""
+    length = min(length, len(values))
+    return np.convolve(values, np.ones(length) / length, "valid")
+
+
+def _is_other(singly: Array, score: float, is_outdone: bool) -> bool:
+    """One person is not in two tiles at once, so a far better match elsewhere helps."""
+    is_unlike = score < clearing_limit(len(singly)) or (is_outdone and score < PROBABLE)
+    return bool(is_unlike and singly.max() < SURE and _runs(singly, RUN).max() < PROBABLE)

@@ -44,8 +44,8 @@ class TileNameMatcher(Plugin):
         if self.reader.can_spell(person.name or ""):
             return None
         return (
-            "this name has letters that cannot be read from a tile, so the person cannot be found "
-            "by it; list them in a consent file with a photo"
+            "this name has letters that cannot be read from a tile; "
+            "to leave the person out or let them in, list them with a photo"
         )
 
     @hookimpl

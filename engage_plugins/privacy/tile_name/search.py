@@ -64,8 +64,10 @@ class Search:
         self._company = unnamed_company(history)
         if not opted_in:
             self._clear_those_seen_beside_them()
-            theirs = [s for s, each in self._answers.items() if each in (True, Doubt.SIMILAR)]
-            self._answers |= dict.fromkeys(under_other_names(history, theirs), Doubt.RENAMED)
+            theirs = [s for s, each in self._answers.items() if each is True]
+            similar = {s for s, each in self._answers.items() if each is Doubt.SIMILAR}
+            renamed = under_other_names(history, theirs, similar)
+            self._answers |= dict.fromkeys(renamed, Doubt.RENAMED)
         self.tracks = {track: self._of_track(track) for track in history.tracks}
 
     def _clear_those_seen_beside_them(self) -> None:

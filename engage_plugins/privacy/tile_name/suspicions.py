@@ -1,13 +1,11 @@
 """Faces whose caption may mislead: a second person in a tile, or someone under another name."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterator
-from itertools import pairwise
+from collections.abc import Collection, Hashable, Set
 
 from engage_plugins.privacy.tile_name.history import History, Sighting
 
 BRIEF_VISIT = 0.2  # of a tile's sightings
-SAME_PLACE = 0.6  # intersection over union
 
 
 def unnamed_company(history: History) -> set[int]:
@@ -45,37 +43,33 @@ def _by_label(history: History) -> list[list[Sighting]]:
     return list(labels.values())
 
 
-def _successions(history: History, theirs: Collection[Sighting]) -> Iterator[Sighting]:
-    """The tiles that stood in the place of one of theirs, just before or after it."""
-    for pair in pairwise(history.screens):
-        for screen, other_screen in pair, pair[::-1]:
-            for own in (each for each in screen if each in theirs):
-                yield from (o for o in other_screen if o.tile.box.iou(own.tile.box) > SAME_PLACE)
-
-
-def tracks_of(sightings: Collection[Sighting]) -> list[int]:
+def _tracks_of(sightings: Collection[Sighting]) -> list[int]:
     return sorted({track for each in sightings for track in each.tracks})
 
 
-def under_other_names(history: History, theirs: Collection[Sighting]) -> set[Sighting]:
-    """The sightings of each name that the person of `theirs` may have had at another time.
+def _never_together(some: Collection[Sighting], others: Collection[Sighting]) -> bool:
+    return {each.time_s for each in some}.isdisjoint(each.time_s for each in others)
 
-    Such a name is never on screen together with theirs, and its tile looks like theirs. Where one
-    takes the other's place, it is enough that nothing shows them to differ.
+
+def under_other_names(
+    history: History, theirs: Collection[Sighting], similar: Set[Sighting]
+) -> list[Sighting]:
+    """The sightings of each name that a person may have had at another time.
+
+    A name is somebody else's only if it was on screen together with theirs, or if its tile looks
+    unlike theirs. The same holds for each name that is `similar` to theirs.
     """
-    known, labels = set(theirs), _by_label(history)
-    times = {each.time_s for each in theirs}
-    apart = [label for label in labels if times.isdisjoint(each.time_s for each in label)]
-    while known and apart:
-        own_tracks, neighbours = tracks_of(known), set(_successions(history, known))
-        suspects = [
-            label
-            for label in apart
-            if (likeness := history.likeness(own_tracks, tracks_of(label))) == 2
-            or (likeness != 0 and not neighbours.isdisjoint(label))
-        ]
-        if not suspects:
-            break
-        known.update(*suspects)
-        apart = [label for label in apart if label not in suspects]
-    return known - set(theirs)
+    labels = _by_label(history)
+    known = [each for each in (theirs, *filter(similar.issuperset, labels)) if each]
+    return [
+        sighting
+        for label in labels
+        if _never_together(label, theirs)
+        and any(
+            _never_together(label, own)
+            and history.likeness(_tracks_of(own), _tracks_of(label)) != 0
+            for own in known
+        )
+        for sighting in label
+        if sighting not in similar
+    ]
