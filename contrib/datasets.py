@@ -36,7 +36,6 @@ GITHUB_COPIES = {
     "aflw2000": ("assemlx/Head_Pose_Estimation", "73c0874bf921"),
     "ckplus": ("Amoxil/EmoRecRicci", "918290712e43"),
     "yawdd": ("Muneeb-Ahmed-Khan/Yawn-Detection", "a00d658dc6b7"),
-    "fairface": ("sumanvithaeadala/EthnicityDetection", "9b001ff28a8a"),
     "actions": ("umareddy123/Human_activity_recognition", "520a01587444"),
     "yawns": ("sehyunlee217/aps360_project", "0d099c51fe70"),
     "yawns-more": ("brahayan32/yawn-detection-mlp", "40dcff5787b1"),

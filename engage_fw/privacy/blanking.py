@@ -7,8 +7,6 @@ from attrs import evolve
 
 from engage_fw.records.frames import BLANK, Box, Frame, Layout, Tile
 
-SAME_PICTURE = 0.8  # correlation
-
 
 def _painted(frame: Frame, areas: Iterable[tuple[Box, bool]], all_blank: bool = False) -> Frame:
     """Each area, in order, is hidden (True) or restored to how it is in `frame` (False)."""
@@ -67,14 +65,3 @@ def showing_only(
     if not kept.issuperset(layout.tiles):
         frame = evolve(frame, layout=evolve(layout, tiles=[t for t in layout.tiles if t in kept]))
     return without_people(frame, hidden, faces)
-
-
-def has_changed(box: Box, admitted: Frame, other: Frame) -> bool:
-    """Whether a place looks different in another frame, as far as it was not blanked."""
-    if admitted.pixels.shape != other.pixels.shape:
-        return True
-    seen = ... if admitted.blanked is None else ~admitted.blanked[box.slices]
-    before, after = (frame.pixels[box.slices][seen].ravel() for frame in (admitted, other))
-    if not before.size or not np.ptp(before):
-        return False
-    return not np.ptp(after) or bool(np.corrcoef(before, after)[0, 1] < SAME_PICTURE)

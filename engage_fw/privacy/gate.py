@@ -10,6 +10,7 @@ from engage_fw.logs import log
 from engage_fw.plugins.manager import PluginManager
 from engage_fw.plugins.picks import Pick
 from engage_fw.privacy import blanking
+from engage_fw.privacy.between import stays, surroundings
 from engage_fw.privacy.clearance import Clearance, is_in_regions, regions_of
 from engage_fw.privacy.matching import Answers, Outcome, Search, matchers_for
 from engage_fw.privacy.portraits import with_portraits
@@ -18,8 +19,6 @@ from engage_fw.records.frames import Box, Frame, Layout, Tile
 from engage_fw.records.people import Person
 from engage_fw.records.report import PrivacySummary
 from engage_fw.records.rules import Rules
-
-SAME_PLACE = 0.2  # intersection over union of a face in two sampled frames
 
 Tracked = Mapping[int, Detection]  # the faces of one frame, by track
 
@@ -179,18 +178,14 @@ class Gate:
         ]
 
     def admit_between(self, frame: Frame, faces: Sequence[Face]) -> tuple[Frame, list[Face]]:
-        """Of a moment between two sampled frames, show just the place of those cleared `faces`.
-
-        Tiles may have moved meanwhile. So after identification, a face must be in that place in
-        the sampled frames on both sides, and its caption must be there in this one.
-        """
+        """Of a moment between two sampled frames, show just the place of those cleared `faces`."""
         if not self.rules.excludes_anyone:
             return frame, list(faces)
         hidden: list[Box] = []
         if self.identifies:
             index = bisect_left(self._times, frame.time_s)
             sides = self._seen[max(0, index - 1) : index + 1]
-            faces = [f for f in faces if len(sides) == 2 and _stays(f, sides, frame)]
+            faces = [f for f in faces if stays(f, sides, frame)]
             hidden = [
                 d.box
                 for side in sides
@@ -198,7 +193,7 @@ class Gate:
                 if not self._clearance.of_face(frame, track, d.box)
             ]
         faces = [face for face in faces if self._clearance.of_face(frame, face.track, face.box)]
-        frame = blanking.blanked_except(self.blank_regions(frame), list(map(_surroundings, faces)))
+        frame = blanking.blanked_except(self.blank_regions(frame), list(map(surroundings, faces)))
         return blanking.without_people(frame, hidden, [face.box for face in faces]), faces
 
     @property
@@ -229,19 +224,3 @@ def _cameras_off(verdicts: Mapping[Tile, bool | None]) -> int | None:
     """None if one of them may be an excluded person's, so that the count is not known."""
     off = [verdict for tile, verdict in verdicts.items() if not tile.camera_on]
     return None if None in off else off.count(True)
-
-
-def _tile_of(face: Face) -> Tile | None:
-    return (face.frame.layout or Layout()).tile_of(face.box)
-
-
-def _surroundings(face: Face) -> Box:
-    around, tile = face.box.grown(0.5, 0.5, 0.5), _tile_of(face)
-    return around.within(tile.box) if tile else around
-
-
-def _stays(face: Face, sides: Sequence[Tracked], between: Frame) -> bool:
-    tile = _tile_of(face)
-    return all(
-        face.track in side and side[face.track].box.iou(face.box) > SAME_PLACE for side in sides
-    ) and not (tile and tile.caption and blanking.has_changed(tile.caption, face.frame, between))

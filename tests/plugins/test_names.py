@@ -7,13 +7,24 @@ import numpy as np
 import pytest
 from attrs import evolve
 from call_world import name_of, seat
-from PIL import ImageFont
+from PIL import Image, ImageFont
 
-from engage_fw import BLANK, Box, Detection, Frame, Plugin, PrivacyError, Recording, hookimpl
+from engage_fw import (
+    BLANK,
+    Box,
+    Detection,
+    Frame,
+    Plugin,
+    PrivacyError,
+    Recording,
+    analyze_pictures,
+    hookimpl,
+)
 from engage_fw.config.settings import load_settings
 from engage_fw.media.sources import MediaSource
 from engage_fw.pipeline.session import Session
 from engage_fw.plugins.stages import SCREENING_STAGES
+from engage_fw.privacy.gate import visible_faces
 from engage_fw.testing import Seat, Theme, draw_call
 
 pytest.importorskip("rapidocr")
@@ -155,6 +166,28 @@ def test_opting_in_by_name_lets_no_second_face_in(screen):
         visited = [*map(with_guest, screens[:visit]), *screens[visit:]]
         verdicts = kept(screen(visited, opted_in=[ANA, OTHERS[0]])[0], visited)
         assert verdicts == [[ana, 1, 0, 0, 0]] * visit + [[ana, 1, 0, 0]] * (6 - visit)
+
+
+def test_a_burst_shows_nobody_who_took_the_place_between_two_samples(screen):
+    screens = gallery(*[[ANA, *OTHERS]] * 2)
+    admissions, gate = screen(screens, exclude_name=ANA)
+    faces = visible_faces(admissions[0].frame, admissions[0].faces)
+    frame, allowed = gate.admit_between(Frame(2, screens[1].pixels), faces)
+    assert len(allowed) == 3
+    assert (frame.pixels[screens[0].layout.tiles[0].box.grown(*[-0.02] * 3).slices] == BLANK).all()
+    swapped = draw_call([seat(n) for n in (1, 0, 2, 3)])
+    frame, allowed = gate.admit_between(Frame(2, swapped.pixels), faces)
+    assert len(allowed) == 2
+    assert (frame.pixels[swapped.faces[1].slices] == BLANK).all()
+
+
+def test_names_are_read_in_a_screenshot(screen):
+    (shot,) = gallery([ANA, *OTHERS])
+    screen([shot])
+    Image.fromarray(shot.pixels).save("a.png")
+    off = dict.fromkeys(("landmarks", "head_pose", "emotion", "measure"), "none")
+    (faces,) = analyze_pictures(["a.png"], face="known", exclude_name=ANA, **off).values()
+    assert [face.box for face in faces] == list(shot.faces[1:])
 
 
 @pytest.mark.parametrize("name", [*FOREIGN, "김민수"])

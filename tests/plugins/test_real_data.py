@@ -2,13 +2,14 @@
 
 import csv
 import functools
+import json
 import re
 import runpy
 from pathlib import Path
 
 import pytest
 
-from engage_fw import analyze, analyze_pictures
+from engage_fw import Box, analyze, analyze_pictures
 
 PEOPLE = {
     "Ana Ruiz": 1,
@@ -114,6 +115,22 @@ def test_each_person_can_opt_out(score, data, with_dlib_models, name, method):
         == 0
     )
     assert figures["face_recall"] >= 0.95
+
+
+@pytest.mark.parametrize(
+    "name", ["Leo Zhang", "Yuna Cho", "Mina Park", "Nico Silva", "Sam Ortiz", "Kai Lin"]
+)
+def test_each_of_the_lectures_audience_can_opt_out_by_name(data, name):
+    folder = data / "data/lecture"
+    slots = json.loads((folder / "lecture.truth.json").read_text())["slots"]
+    settings = FACES_ONLY | {"measure": "none", "frames_per_minute": 2, "per_face": True}
+    others = []
+    for frame in analyze(folder / "lecture.mp4", exclude_name=name, **settings).frames:
+        for tile in next(s for s in slots if frame.time_s < s["end_s"])["tiles"]:
+            has_row = any(Box(*tile["box"]).holds(face.box) for face in frame.faces)
+            assert not (has_row and tile["name"] == name)
+            others += [has_row] * (tile["name"] != name and tile["state"] != "off")
+    assert sum(others) >= 0.95 * len(others) > 0
 
 
 def test_a_similar_name_is_somebody_elses(score):

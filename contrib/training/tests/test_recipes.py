@@ -10,6 +10,7 @@ import pytest
 
 from engage_fw import SAMPLE_RATE, load_plugin
 from engage_fw.testing import sample_clip, sample_faces
+from engage_plugins.privacy.photo.likeness import Scale
 
 pytest.importorskip("librosa")
 sys.path.append(str(Path(__file__).parents[3]))  # last, so that the installed engage is tested
@@ -118,3 +119,15 @@ def test_voice_tone(train, monkeypatch):
     monkeypatch.setattr(module("sound_data"), "load", lambda _: sample_clip().samples[:48_000])
     weights = train("voice_tone", *STEPS, COPIES=2) / "voice_tone.safetensors"
     assert len(load_plugin("tone", "mlp", weights=weights).classify_tone([sample_clip()])) == 1
+
+
+def test_likeness(train, monkeypatch):
+    rng = np.random.default_rng(0)
+    people = {n: rng.normal(size=128) + rng.normal(0, 0.3, (4, 128)) for n in range(60)}
+    monkeypatch.setattr(module("descriptors"), "fairface", lambda *_: people)
+    monkeypatch.setattr(module("descriptors"), "lfw", lambda *_: people)
+    scale = Scale.read(train("likeness", CLUSTERS=1) / "likeness.safetensors")
+    (same, other), *_ = scale.templates(people[0][0]).likeness(
+        scale.templates([people[0][1], people[1][1]])
+    )
+    assert same > other + 4
