@@ -12,6 +12,7 @@ SEARCH_WIDTH = 640  # pixels, at which titles are still found
 LEAST_SCORE = 0.8
 HEIGHT_AT_BOTTOM = 0.2  # what a line's height counts for there, against 1 at the top
 ALIKE = 0.75  # the ratio of the heights of two lines in one size of type
+SAME_COLOUR = 60  # levels of red, green or blue
 MOST_TRIES, MOST_LINES = 4, 3
 
 
@@ -24,16 +25,32 @@ def _goes_with(line: Box, other: Box) -> bool:
     return is_near and height > ALIKE * max(line.h, other.h)
 
 
-def _block_of(first: Box, lines: Sequence[Box]) -> list[Box]:
+def _colour_of(line: Box, picture: Array) -> Array:
+    """That of the tenth of its pixels which differ most from the background."""
+    pixels = picture[line.slices].reshape(-1, 3)
+    contrast = np.abs(pixels - np.median(pixels, 0)).sum(1)
+    return np.asarray(pixels[contrast >= np.quantile(contrast, 0.9)].mean(0))
+
+
+def _title_around(first: Box, lines: Sequence[Box], picture: Array) -> list[Box]:
     """The pieces of text that hang together with `first`, in reading order."""
-    block = [first]
+    block, colour = [first], _colour_of(first, picture)
+
+    def is_alike(line: Box) -> bool:
+        """The text under a title may be nearly as large, but then it has another colour."""
+        is_beside = abs(line.centre[1] - first.centre[1]) < first.h / 2
+        return is_beside or np.abs(_colour_of(line, picture) - colour).max() < SAME_COLOUR
+
     for member in block:
-        block += [line for line in lines if line not in block and _goes_with(member, line)]
-    top = min(line.centre[1] for line in block)
-    rows = {line: round((line.centre[1] - top) / first.h) for line in block}
-    if max(rows.values()) >= MOST_LINES:  # a paragraph or a list
-        block = [line for line in block if rows[line] == rows[first]]
-    return sorted(block, key=lambda line: (rows[line], line.x))
+        block += [n for n in lines if n not in block and _goes_with(member, n) and is_alike(n)]
+    rows: list[list[Box]] = []
+    for line in sorted(block, key=lambda line: line.centre[1]):
+        if not rows or line.centre[1] > rows[-1][0].y + rows[-1][0].h:
+            rows.append([])
+        rows[-1].append(line)
+    if len(rows) > MOST_LINES:  # a paragraph or a list
+        del rows[1:]
+    return [line for row in rows for line in sorted(row, key=lambda line: line.x)]
 
 
 class TitleReader:
@@ -58,7 +75,8 @@ class TitleReader:
             return line.h * (1 - (1 - HEIGHT_AT_BOTTOM) * line.centre[1] / len(picture))
 
         for first in sorted(lines, key=prominence, reverse=True)[:MOST_TRIES]:
-            title = " ".join(self._text(picture, line) for line in _block_of(first, lines)).strip()
+            pieces = _title_around(first, lines, picture)
+            title = " ".join(self._text(picture, line) for line in pieces).strip()
             if sum(map(str.isalpha, title)) >= 2:
                 return title
         return None

@@ -18,6 +18,7 @@ GROUND = 0.12  # the share of the screen that a background fills at least
 DRAWN = 0.45  # the share of plain background around text and drawings
 TOP, BOTTOM = 0.07, 0.11  # the shares of the screen in which toolbars and subtitles come and go
 POINTER = 4  # cells across
+DOCKED = 4  # cells from the edge
 LARGEST_THUMBNAIL = 0.08  # of the screen
 LARGEST_OVERLAY = 0.2  # of the screen, for all of them together
 LEAST_INK = 6  # cells
@@ -44,6 +45,11 @@ def _patches(cells: Array) -> list[tuple[Box, int]]:
 
 def _widened(cells: Box) -> Box:
     return Box(cells.x - 1, cells.y - 1, cells.w + 2, cells.h + 2)
+
+
+def _is_docked(cells: Box) -> bool:
+    """Whether it is near an edge of the frame, where call software keeps its windows."""
+    return min(cells.x, cells.y, COLUMNS - cells.x - cells.w, ROWS - cells.y - cells.h) <= DOCKED
 
 
 def _is_straight(grey: Array) -> Array:
@@ -124,18 +130,18 @@ class View:
         thumbnails = np.zeros_like(self._drawn)
         for box, cells in _patches(~self._drawn):
             is_compact = box.h > POINTER and box.w < 2.5 * box.h and box.w * box.h < 1.3 * cells
-            if is_compact and cells < LARGEST_THUMBNAIL * self._open.sum():
+            if is_compact and _is_docked(box) and cells < LARGEST_THUMBNAIL * self._open.sum():
                 thumbnails[_widened(box).slices] = True
         return thumbnails
 
     def _overlays(self, earlier: "View") -> Array:
-        """Where a small opaque thing came or went, such as a menu or a camera's thumbnail."""
+        """Where a small opaque thing came or went: a toolbar, or a thumbnail at the edge."""
         changed = _per_cell(cv2.absdiff(self._grey, earlier._grey) > NOISE) > 0.8
         solid = cv2.morphologyEx(changed.astype(np.uint8), cv2.MORPH_OPEN, np.ones((1, 5)))
         overlays = np.zeros_like(changed)
         if solid.sum() > LARGEST_OVERLAY * self._open.sum():
             return overlays
         for box, cells in _patches(solid):
-            if box.w * box.h < 2 * cells:
+            if box.w * box.h < 2 * cells and (box.h <= POINTER or _is_docked(box)):
                 overlays[_widened(box).slices] = True
         return overlays
