@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from engage_fw import BLANK, Box, Context, Layout, Recording, Tile, analyze, load_plugin
 from engage_fw.testing import sample_frame, sample_slide, write_recording
 from engage_plugins.slides.ink.plugin import InkSlides
+from engage_plugins.slides.ink.titles import TitleReader
 
 TIMES = range(0, 90, 5)
 STARTS = [0, 27.5, 57.5]
@@ -110,6 +111,16 @@ def test_the_name_on_a_tile_over_the_screen_is_no_title():
     plugin.analyze_frame(evolve(frame, pixels=pixels, layout=layout))
     (slide,) = plugin.find_slides(Recording("a.mp4", 5, True, False))
     assert slide.title == "Why plants need light"
+
+
+def test_a_windows_menu_is_no_title():
+    def in_a_window(time_s):
+        pixels = np.full((720, 1280, 3), 200, np.uint8)
+        pixels[250:520, 400:880] = cv2.resize(sample_slide(time_s).pixels, (480, 270))
+        cv2.putText(pixels, "File  Edit  Slideshow", (20, 40), 0, 0.8, (0, 0, 0))
+        return pixels
+
+    assert TitleReader().read(in_a_window(30), earlier=in_a_window(0)) == "Water and soil"
 
 
 def test_the_lectures_slides(data):

@@ -71,6 +71,7 @@ class InkSlides(Plugin):
         self._slides: list[Slide] = []
         self._showing: Showing | None = None
         self._last_s: float | None = None
+        self._earlier_picture: Array | None = None
 
     @hookimpl
     def analyze_frame(self, frame: Frame) -> None:
@@ -88,7 +89,7 @@ class InkSlides(Plugin):
         view = View(frame, screen, cameras)
         if showing and (view.is_blank or not view.continues(showing.view)):
             self._slides += self._ended(changed_s)
-            self._showing = None
+            self._showing, self._earlier_picture = None, showing.picture
         if not self._showing and layout.screen and not view.is_blank:
             self._showing = Showing(changed_s, view, screen)
         if self._showing and layout.screen:
@@ -103,6 +104,7 @@ class InkSlides(Plugin):
         showing = self._showing
         if not (showing and showing.is_slide and showing.start_s < end_s):
             return []
-        picture = showing.picture
-        title = self._titles.read(picture) if self._titles and picture is not None else None
+        title = None
+        if self._titles and showing.picture is not None:
+            title = self._titles.read(showing.picture, self._earlier_picture)
         return [Slide(showing.start_s, end_s, showing.shown_s, showing.region, title)]

@@ -11,8 +11,10 @@ from engage_fw.crops import Array
 SEARCH_WIDTH = 640  # pixels, at which titles are still found
 LEAST_SCORE = 0.8
 HEIGHT_AT_BOTTOM = 0.2  # what a line's height counts for there, against 1 at the top
+AS_PROMINENT = 0.85
 ALIKE = 0.75  # the ratio of the heights of two lines in one size of type
 SAME_COLOUR = 60  # levels of red, green or blue
+SMALL, UNCHANGED = 0.05, 5  # a share of the slide's height, and a mean difference in levels
 MOST_TRIES, MOST_LINES = 4, 3
 
 
@@ -23,6 +25,13 @@ def _goes_with(line: Box, other: Box) -> bool:
     down = max(line.y, other.y) - min(line.y + line.h, other.y + other.h)
     is_near = across < (1.5 * height if down < -height / 2 else 0) and down < 0.3 * height
     return is_near and height > ALIKE * max(line.h, other.h)
+
+
+def _is_fixture(line: Box, pixels: Array, earlier: Array | None) -> bool:
+    """Small text that outlasts a slide, such as a window's menu or a footer."""
+    if earlier is None or earlier.shape != pixels.shape or line.h > SMALL * len(pixels):
+        return False
+    return bool(cv2.absdiff(pixels[line.slices], earlier[line.slices]).mean() < UNCHANGED)
 
 
 def _colour_of(line: Box, picture: Array) -> Array:
@@ -66,15 +75,18 @@ class TitleReader:
             }
         )
 
-    def read(self, pixels: Array) -> str | None:
-        """The title in an RGB picture of a slide."""
+    def read(self, pixels: Array, earlier: Array | None = None) -> str | None:
+        """The title in an RGB picture of a slide. `earlier` is one of the slide before."""
         picture = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
-        lines = list(self._lines(picture))
+        lines = [line for line in self._lines(picture) if not _is_fixture(line, pixels, earlier)]
 
         def prominence(line: Box) -> float:
             return line.h * (1 - (1 - HEIGHT_AT_BOTTOM) * line.centre[1] / len(picture))
 
-        for first in sorted(lines, key=prominence, reverse=True)[:MOST_TRIES]:
+        # The heights are rough, so the topmost of the lines that stand out about alike is first.
+        enough = AS_PROMINENT * max(map(prominence, lines), default=0)
+        ranked = sorted(lines, key=lambda line: (-min(prominence(line), enough), line.y))
+        for first in ranked[:MOST_TRIES]:
             pieces = _title_around(first, lines, picture)
             title = " ".join(self._text(picture, line) for line in pieces).strip()
             if sum(map(str.isalpha, title)) >= 2:
