@@ -61,14 +61,10 @@ class Gate:
         self._present: list[dict[int, Box]] = []
         self.doubts: Counter[str] = Counter()
         """How many faces were left uncleared for each reason."""
-
-    @property
-    def identifies(self) -> bool:
-        """Whether a first pass must see every track before anything is analysed."""
-        return any(
-            self._plugins.serving(hook)
-            for hook in ("watch_faces", "exclude_tracks", "match_person")
+        self.identifies = any(
+            map(plugins.serving, ("watch_faces", "exclude_tracks", "match_person"))
         )
+        """Whether a first pass must see every track before anything is analysed."""
 
     def enrol(self) -> None:
         """Make sure that everyone listed can be looked for, before the recording is decoded."""

@@ -1,7 +1,7 @@
 """Faces whose caption may mislead: a second person in a tile, or someone under another name."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Set
+from collections.abc import Collection, Hashable
 
 from engage_plugins.privacy.tile_name.history import History, Sighting
 
@@ -52,7 +52,7 @@ def _never_together(some: Collection[Sighting], others: Collection[Sighting]) ->
 
 
 def under_other_names(
-    history: History, theirs: Collection[Sighting], similar: Set[Sighting]
+    history: History, theirs: Collection[Sighting], similar: set[Sighting]
 ) -> list[Sighting]:
     """The sightings of each name that a person may have had at another time.
 
