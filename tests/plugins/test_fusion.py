@@ -1,7 +1,9 @@
+import re
 from itertools import combinations
 
 import numpy as np
 import pytest
+import toy_world
 from attrs import evolve
 from hypothesis import given
 from hypothesis import strategies as st
@@ -18,6 +20,7 @@ from engage_fw import (
     Recording,
     Span,
     Tile,
+    analyze,
     joined,
 )
 from engage_fw.pipeline.intervals import count_intervals
@@ -270,6 +273,36 @@ def test_moments_lie_in_the_recording_and_only_applause_overlaps_a_low(shares, r
         assert not any(first.overlap_s(second) for first, second in combinations(apart, 2))
     assert max(len(timeline.highlights), len(timeline.lowlights)) <= 4
     assert sum(interval.applause_count for interval in timeline.intervals) == len(applause)
+
+
+@pytest.mark.filterwarnings("error")
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from([0.1, 1, 5, 70]), st.integers(1, 30), st.integers(0, 9), st.floats(0, 1)
+        ),
+        max_size=6,
+    )
+)
+def test_any_sampling_and_any_head_count_give_sound_lows(parts):
+    frames, time_s = [], 0
+    for step, count, people, share in parts:
+        faces = tuple(face(n, looking_away=n < share * people) for n in range(people))
+        frames += [FrameRecord(time_s + n * step, faces) for n in range(count)]
+        time_s += count * step
+    lows = Rules().fuse(Observations(Recording("a", time_s, True, False), tuple(frames))).lowlights
+    assert all(0 <= low.start_s < low.end_s <= time_s for low in lows)
+    assert all(re.match(r"(From .*, )?[1-9] of [1-9] ", low.reason) for low in lows)
+    assert not any(first.overlap_s(second) for first, second in combinations(lows, 2))
+
+
+@pytest.mark.parametrize(("people", "reasons"), [(6, ["3 of 6 looked away"]), (4, [])])
+def test_the_strict_profile_gives_no_cause_for_a_small_group(toys, people, reasons):
+    present = toy_world.EVERYONE[:people]
+    video = toy_world.record("a.mp4", 120, present, away=lambda t: present[: 3 * (t >= 60)])
+    report = analyze(video, **toys, privacy_profile="strict")
+    assert [low.reason.split(".")[0] for low in report.lowlights] == reasons
+    assert bool(report.intervals[1].causes) == bool(reasons)
 
 
 @given(st.floats(0.1, 4000), st.floats(0.1, 120))

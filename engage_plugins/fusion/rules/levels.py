@@ -54,7 +54,9 @@ def runs(
     step, frames = step_of(times), np.flatnonzero(picked)
     breaks = (np.diff(frames) > 1) | (np.diff(times[frames]) > max(LONGEST_GAP_S, 2.5 * step))
     for run in np.split(frames, np.flatnonzero(breaks | np.isin(frames[1:], cuts)) + 1):
-        if len(run) >= max(2, round(SHORTEST_S / step)):
+        # Unevenly sampled frames can be many and still cover next to no time.
+        is_enough = len(run) >= max(2, round(SHORTEST_S / step))
+        if is_enough and times[run[-1]] - times[run[0]] >= SHORTEST_S / 3:
             last = times[run[-1]]
             following = times[run[-1] + 1] if run[-1] + 1 < len(times) else math.inf
             end_s = min(following, last + step)
