@@ -1,7 +1,8 @@
 """The tests that every plugin must pass."""
 
+import weakref
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any, ClassVar
 
 import attrs
@@ -40,6 +41,17 @@ class Contract:
     options: ClassVar[dict[str, Any]] = {}
     settings: ClassVar[dict[str, Any]] = {}
     """Other settings, such as `{"measure": "other"}` for a measure that the plugin needs."""
+
+    def start(self) -> Ask:
+        """For tests of your own: a function that calls a hook of a fresh instance, by its name.
+
+        `self.start()("measure_faces", faces=sample_faces())` gives the checked result, after the
+        stages that the plugin needs have run on those faces.
+        """
+        stack = ExitStack()
+        ask = stack.enter_context(self._recording(stack.enter_context(self._plugins())))
+        weakref.finalize(self, stack.close)
+        return ask
 
     @contextmanager
     def _plugins(self) -> Iterator[PluginManager]:

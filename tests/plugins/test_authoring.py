@@ -12,7 +12,7 @@ from attrs import evolve
 
 from engage_fw import Box, HeadPose, Plugin, hookimpl, load_plugin, load_report
 from engage_fw.plugins.stages import CHECKS, STAGES
-from engage_fw.testing import Contract, write_sample_meeting
+from engage_fw.testing import Contract, sample_faces, write_sample_meeting
 from engage_fw.tools.scaffold import example_of, imports_for
 
 
@@ -192,3 +192,8 @@ def test_a_plugins_command_runs_and_a_broken_one_harms_no_other(install, monkeyp
             main()
         assert caught.value.code == status
         assert text in "".join(capsys.readouterr())
+
+
+def test_the_kit_calls_a_hook_after_the_stages_that_it_needs():
+    ask = contract("yawn", "lip-distance").start()
+    assert ask("detect_yawns", faces=sample_faces()) == [False, False]
