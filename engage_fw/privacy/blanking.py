@@ -64,4 +64,6 @@ def showing_only(
         frame = _painted(frame, areas, all_blank=is_opt_in)
     if not kept.issuperset(layout.tiles):
         frame = evolve(frame, layout=evolve(layout, tiles=[t for t in layout.tiles if t in kept]))
-    return without_people(frame, hidden, faces)
+    # Shoulders end with their tile, so they need not cover the tile below.
+    apart = kept - {layout.tile_of(face) for face in hidden}
+    return without_people(frame, hidden, [*faces, *(tile.box for tile in apart if tile)])

@@ -9,7 +9,9 @@ from engage_fw.crops import Array
 from engage_plugins.privacy.tile_name.ocr import LineReader, Reading
 
 CODING_NOISE = 40  # grey levels, by which no stroke of an unchanged caption differs
-REACH = 8  # heights of a caption, to either side, in which more of its line may stand
+# In heights of a caption, to either side: where a letter may have been cut off, and where more of
+# its line may stand.
+MARGIN, REACH = 0.3, 8
 
 
 @frozen
@@ -23,6 +25,10 @@ class Caption:
     def key(self) -> str:
         """The same for two readings of one name."""
         return "".join(filter(str.isalnum, self.reading.text.casefold()))
+
+
+def _widened(box: Box, heights: float) -> Box:
+    return box.grown(heights * box.h / max(box.w, 1), 0, 0)
 
 
 def _strokes(rgb: Array) -> Array:
@@ -44,7 +50,7 @@ class Captions:
         return {tile: known[tile.caption][1] if tile.caption else None for tile in tiles}
 
     def _read(self, frame: Frame, tile: Tile, box: Box) -> tuple[Array, Caption]:
-        pixels = frame.pixels[box.slices]
+        pixels = frame.pixels[_widened(box, MARGIN).slices]
         if not pixels.size:
             return pixels, Caption(Reading())
         strokes = _strokes(pixels)
@@ -54,6 +60,6 @@ class Captions:
             return before, caption
         reading = self._reader.read(pixels)
         if reading.text not in self._lines:
-            row = box.grown(REACH * box.h / max(box.w, 1), 0, 0).within(tile.box)
+            row = _widened(box, REACH).within(tile.box)
             self._lines[reading.text] = self._reader.read(frame.pixels[row.slices]).text
         return strokes, Caption(reading, self._lines[reading.text])

@@ -83,6 +83,13 @@ class History:
                 self._moved[track] += has_moved(before, pattern(face.frame, box))
         self._patterns[track] = face.box, pattern(face.frame, face.box)
 
+    def sightings_by_track(self) -> dict[int, list[Sighting]]:
+        by_track: dict[int, list[Sighting]] = {track: [] for track in self.tracks}
+        for sighting in (each for screen in self.screens for each in screen):
+            for track in sighting.tracks:
+                by_track[track].append(sighting)
+        return by_track
+
     def is_live(self, track: int) -> bool:
         return self._moved[track] >= LIVE_AFTER
 

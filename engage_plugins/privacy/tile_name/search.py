@@ -8,7 +8,7 @@ from rapidfuzz import fuzz, utils
 
 from engage_fw import Tile, is_name
 from engage_plugins.privacy.tile_name.captions import Caption
-from engage_plugins.privacy.tile_name.history import History, Sighting
+from engage_plugins.privacy.tile_name.history import History
 from engage_plugins.privacy.tile_name.suspicions import under_other_names, unnamed_company
 
 RESEMBLES = 60  # percent of the letters, for a caption that is hard to read
@@ -57,14 +57,11 @@ class Search:
         self._history, self._opted_in = history, opted_in
         answer = cache(lambda caption: _answer(caption, name, opted_in))
         self._answers = {s: answer(s.caption) for screen in history.screens for s in screen}
-        self._sightings: dict[int, list[Sighting]] = defaultdict(list)
-        for sighting in self._answers:
-            for track in sighting.tracks:
-                self._sightings[track].append(sighting)
+        self._sightings = history.sightings_by_track()
         self._company = unnamed_company(history)
         if not opted_in:
             self._clear_those_seen_beside_them()
-            theirs = [s for s, each in self._answers.items() if each is True]
+            theirs = {s for s, each in self._answers.items() if each is True}
             similar = {s for s, each in self._answers.items() if each is Doubt.SIMILAR}
             renamed = under_other_names(history, theirs, similar)
             self._answers |= dict.fromkeys(renamed, Doubt.RENAMED)

@@ -47,29 +47,30 @@ def _tracks_of(sightings: Collection[Sighting]) -> list[int]:
     return sorted({track for each in sightings for track in each.tracks})
 
 
-def _never_together(some: Collection[Sighting], others: Collection[Sighting]) -> bool:
-    return {each.time_s for each in some}.isdisjoint(each.time_s for each in others)
-
-
 def under_other_names(
-    history: History, theirs: Collection[Sighting], similar: set[Sighting]
+    history: History, theirs: set[Sighting], similar: set[Sighting]
 ) -> list[Sighting]:
     """The sightings of each name that a person may have had at another time.
 
-    A name is somebody else's only if it was on screen together with theirs, or if its tile looks
-    unlike theirs. The same holds for each name that is `similar` to theirs.
+    A name is somebody else's only if it, or a face under it, was on screen in another tile than
+    theirs, or if its tile looks unlike theirs. The same holds for each name `similar` to theirs.
     """
-    labels = _by_label(history)
-    known = [each for each in (theirs, *filter(similar.issuperset, labels)) if each]
+    labels, by_track = _by_label(history), history.sightings_by_track()
+
+    def is_apart(label: list[Sighting], own: set[Sighting]) -> bool:
+        of_faces = (each for track in _tracks_of(label) for each in by_track[track])
+        times = {each.time_s for each in (*label, *of_faces) if each not in own}
+        return times.isdisjoint(each.time_s for each in own)
+
+    known = [set(each) for each in (theirs, *filter(similar.issuperset, labels)) if each]
     return [
         sighting
         for label in labels
-        if _never_together(label, theirs)
+        if is_apart(label, theirs)
         and any(
-            _never_together(label, own)
-            and history.likeness(_tracks_of(own), _tracks_of(label)) != 0
+            is_apart(label, own) and history.likeness(_tracks_of(own), _tracks_of(label)) != 0
             for own in known
         )
         for sighting in label
-        if sighting not in similar
+        if sighting not in similar and sighting not in theirs
     ]
