@@ -12,10 +12,10 @@ from pathlib import Path
 import pytest
 import toy_world
 
-from engage_fw import load_report
+from engage_fw import load_report, open_session
 from engage_fw.privacy import rules
 from engage_fw.tools.batch.archive import STATE_FILE
-from engage_fw.tools.batch.job import _package_digest
+from engage_fw.tools.batch.job import _package_digest, setup_digest
 
 FLAGS = ["--face", "squares", "--head-pose", "marks", "--audio", "loudness", "--plugin", "fate"]
 FLAGS += [
@@ -79,6 +79,16 @@ def test_a_second_run_does_only_what_changed(batch, tmp_path):
     metadata = next(tmp_path.glob("site/package1-*/METADATA"))
     metadata.write_text(metadata.read_text().replace("Version: 1.0", "Version: 1.1"))
     assert [analysed(), analysed("--interval", 5), analysed("--interval", 5)] == [3, 3, 0]
+
+
+def test_every_setting_that_shapes_a_report_makes_a_batch_start_over(toys):
+    def digest(**settings):
+        with open_session(**toys, privacy="colour", **settings) as session:
+            return setup_digest(session)
+
+    changes = {"presenter": "Ana"}, {"presenter": "Ben"}, {"slide_titles": True}, {"chat_offset": 5}
+    assert len({digest(**change) for change in ({}, *changes)}) == 1 + len(changes)
+    assert digest(device="cpu") == digest()
 
 
 def test_a_failed_redo_withdraws_what_the_new_rules_forbid(batch, install, tmp_path):

@@ -13,7 +13,7 @@ from typing import Any
 import attrs
 from attrs import frozen
 
-from engage_fw.config.settings import Settings
+from engage_fw.config.settings import ACCUMULATING, Settings
 from engage_fw.errors import EngageError, PrivacyError
 from engage_fw.files import sha256_of
 from engage_fw.media.meetings import Meeting
@@ -21,8 +21,16 @@ from engage_fw.media.sources import fingerprint
 from engage_fw.output.report_file import FILE_NAME
 from engage_fw.pipeline.session import Session
 from engage_fw.plugins.models import model_folder
+from engage_fw.plugins.stages import STAGES
 from engage_fw.privacy.rules import Policy
 from engage_fw.records.people import Person
+
+# Settings that leave a report as it is, or that count by the plugins and rules which they lead to.
+# Any other, also one that is added later, makes a batch start over.
+COUNTED_APART = {
+    *("device", "preset", "frames_per_minute", "plugins", "measures", "plugin", *STAGES),
+    *("privacy_profile", *ACCUMULATING),
+}
 
 
 def _digest(content: Any) -> str:
@@ -90,8 +98,7 @@ def setup_digest(session: Session) -> str:
             version("engage-fw"),
             _package_digest("engage_fw"),
             session.plugins.context.frames_per_minute,
-            settings.interval,
-            settings.per_face,
+            attrs.asdict(settings, filter=lambda field, _: field.name not in COUNTED_APART),
             plugins,
             privacy,
         ]
