@@ -21,7 +21,7 @@ class Receipt:
     """Made before the analysis, so that a bad path stops it early."""
 
     def __init__(self, path: Path, recording: Path, inputs: Iterable[Path]) -> None:
-        check_output(path, FORMAT, inputs)
+        check_output(path, f'"format": "{FORMAT}"', inputs)
         self._path, self._recording = path, recording
 
     def write(self, run: RunContext, beside: Iterable[Path]) -> None:

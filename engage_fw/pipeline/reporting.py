@@ -88,9 +88,11 @@ def _with_length(
 
 
 def _fused(plugins: PluginManager, observations: Observations) -> Timeline:
-    """The measures are the core's, so they stay even if the plugin made new intervals."""
+    """The measures and cameras are the core's, so they stay if the plugin made new intervals."""
     for timeline in plugins.ask_all("fuse", observations=observations):
         pairs = zip(timeline.intervals, observations.intervals, strict=True)
-        intervals = [evolve(new, measures=old.measures) for new, old in pairs]
+        intervals = [
+            evolve(new, measures=old.measures, cameras_off=old.cameras_off) for new, old in pairs
+        ]
         return Timeline(intervals, timeline.highlights, timeline.lowlights)
     return Timeline(observations.intervals)

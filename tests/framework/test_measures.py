@@ -13,11 +13,16 @@ from attrs import frozen
 
 from engage_fw import (
     AudioEvent,
+    Box,
     ConfigError,
     Expression,
+    Interval,
+    Layout,
     Measure,
     Plugin,
     PluginError,
+    Tile,
+    Timeline,
     analyze,
     hookimpl,
     load_report,
@@ -232,3 +237,21 @@ def test_a_plugins_options_may_name_its_measures(install, analyze_call):
     assert interval.engagement <= 0.5
     with pytest.raises(PluginError, match="itself uses the name 'yawning'"):
         analyze_call(measure=["none", "named"], plugins={"named": {"name": "yawning"}})
+
+
+def test_a_fusion_plugin_that_makes_new_intervals_loses_no_observation(install, analyze_call):
+    class Anew(Plugin):
+        @hookimpl
+        def fuse(self, observations):
+            return Timeline(Interval(each.start_s, each.end_s) for each in observations.intervals)
+
+    class OneDark(Plugin):
+        @hookimpl
+        def find_layout(self):
+            return Layout([Tile(Box(500, 0, 100, 100), camera_on=False)])
+
+    install("fusion", "anew", Anew)
+    install("layout", "one-dark", OneDark)
+    install("measure", "left", measuring(is_ana, Measure("on_left", "")))
+    (interval,) = analyze_call(fusion="anew", layout="one-dark", measure=["none", "left"]).intervals
+    assert (interval.measures, interval.cameras_off) == ({"on_left": 1}, 1)
