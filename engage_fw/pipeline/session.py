@@ -53,7 +53,8 @@ class Session:
     ) -> None:
         self.settings, self.rules = settings, load_rules(settings, extra_policies)
         self.plugins = PluginManager(select(settings, self.rules, stages), settings)
-        self._observers = observers
+        self._observers, self._is_closed = observers, False
+        self._lending = threading.RLock()  # held while a report so far uses the run's plugins
         self._stopping, self._busy = threading.Event(), threading.Lock()
         self._report_so_far: Callable[[], Report] | None = None
 
@@ -64,8 +65,18 @@ class Session:
         self.close()
 
     def close(self) -> None:
-        """Close the plugins, which frees their models."""
-        self.plugins.close()
+        """Close the plugins, which frees their models.
+
+        An analysis in progress is cancelled, and closes them as it ends.
+        """
+        self._is_closed = True
+        if not self._busy.acquire(blocking=False):
+            self.cancel()
+            return
+        try:
+            self.plugins.close()
+        finally:
+            self._busy.release()
 
     def cancel(self) -> None:
         """Stop the analysis in progress, from any thread. It raises `Cancelled` and writes nothing.
@@ -92,8 +103,8 @@ class Session:
 
         An observer or another thread may ask at any moment.
         """
-        make = self._report_so_far
-        return make() if make else None
+        with self._lending:
+            return self._report_so_far() if self._report_so_far else None
 
     @property
     def inputs(self) -> list[Path]:
@@ -110,11 +121,27 @@ class Session:
 
         `details` keeps landmarks and action units in the records.
         """
+        with self._claimed(), self._run(open_source, listening, details) as run:
+            yield run
+
+    @contextmanager
+    def _claimed(self) -> Iterator[None]:
+        """The time in which an analysis is in progress, and can be cancelled."""
         if not self._busy.acquire(blocking=False):
             raise EngageError("a session analyses one recording at a time; open another session")
-        with ExitStack() as stack:
-            stack.callback(self._busy.release)
+        try:
             self._stopping.clear()
+            yield
+        finally:
+            self._busy.release()
+            if self._is_closed:
+                self.close()
+
+    @contextmanager
+    def _run(
+        self, open_source: Callable[[], MediaSource], listening: bool = True, details: bool = False
+    ) -> Iterator[Run]:
+        with ExitStack() as stack:
             source, events = stack.enter_context(open_source()), EventBus()
             name = hide_excluded_names(source.recording.name, self.rules)
             source.recording = evolve(source.recording, name=name)
@@ -144,6 +171,16 @@ class Session:
         meeting: Meeting | None = None,
         receipt: Receipt | None = None,
     ) -> Report:
+        with self._claimed():
+            return self._analyze(open_source, folder, meeting, receipt)
+
+    def _analyze(
+        self,
+        open_source: Callable[[], MediaSource],
+        folder: OutputFolder | None,
+        meeting: Meeting | None,
+        receipt: Receipt | None,
+    ) -> Report:
         started = time.perf_counter()
         hooks = ("exclude_regions", "exclude_tracks")
         has_unnamed = any(hasattr(p.kind, hook) for p in self.plugins.picks for hook in hooks)
@@ -166,7 +203,7 @@ class Session:
                 frames=observations.frames if self.settings.per_face else None,
             )
 
-        with self.open(open_source) as run:
+        with self._run(open_source) as run:
             self._report_so_far = partial(report_of, run)
             try:
                 run.observe()
@@ -180,7 +217,8 @@ class Session:
                 run.context.events.publish(RunFinished(report))
                 run.context.events.drain()
             finally:
-                self._report_so_far = None
+                with self._lending:
+                    self._report_so_far = None
         return report
 
     def render(self, report: Report) -> dict[str, bytes]:

@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
@@ -21,6 +22,7 @@ from engage_fw.records.measures import Measure
 from engage_fw.records.spans import clock
 
 LOADING = "loading"
+_in_hook = ContextVar("in_hook", default=False)
 
 
 class Events(Protocol):
@@ -165,9 +167,12 @@ class PluginManager:
     def call(self, pick: Pick, hook: str, at: float | None = None, /, **arguments: Any) -> Any:
         """One plugin's checked answer. `at` is the recording's time, for error messages."""
         instance = self._instances[pick]
-        if self._events and hook != "on_event":
-            self._events.wait_for(instance)  # so that a plugin sees events and calls in order
-        with self._locks[pick.kind], self._blaming(pick, at):
+        # A plugin sees events and calls in order. But a call from within a hook, as a burst makes,
+        # must not wait: that hook may hold the lock that the delivery needs.
+        if (events := self._events) and hook != "on_event" and not _in_hook.get():
+            events.wait_for(instance)
+        with self._locks[pick.kind], self._blaming(pick, at), ExitStack() as stack:
+            stack.callback(_in_hook.reset, _in_hook.set(True))
             results = instance.hooks[hook](**arguments)
             return CHECKS[hook](results[0] if results else None, **arguments)
 

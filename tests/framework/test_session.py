@@ -27,6 +27,7 @@ from engage_fw import (
     pick_device,
 )
 from engage_fw.media.sources import MediaSource
+from engage_fw.pipeline.side_files import SideFiles
 
 
 def logging_detector(log, **members):
@@ -93,6 +94,77 @@ def test_a_cancelled_analysis_writes_nothing_and_the_session_goes_on(install, to
             session.analyze(call, "out")
         assert not Path("out").exists()
         assert session.analyze(call).engagement == 0.5
+
+
+def test_cancelling_works_while_the_side_files_are_read(toys, call, monkeypatch):
+    monkeypatch.setattr(SideFiles, "_read", lambda *_: session.cancel())
+    with open_session(**toys, chat="chat.txt") as session, pytest.raises(Cancelled):
+        session.analyze(call)
+
+
+def test_closing_cancels_an_analysis_and_takes_no_plugin_from_under_it(install, toys, call):
+    def detect_faces(self, frames):
+        (closer := threading.Thread(target=session.close)).start()
+        closer.join()
+        log.append("detected")
+        return [[]] * len(frames)
+
+    log = []
+    install("face", "x", logging_detector(log, reusable=True, detect_faces=hookimpl(detect_faces)))
+    session = open_session(**toys | {"face": "x"})
+    with pytest.raises(Cancelled):
+        session.analyze(call)
+    assert log == ["load", "start", "detected", "close"]
+
+
+def test_a_report_so_far_keeps_its_plugins_open(install, toys, call):
+    asking, finished, log = threading.Event(), threading.Event(), []
+
+    class Slow(Plugin):
+        @hookimpl
+        def render_report(self):
+            asker.start()
+            assert asking.wait(60)
+            return {}
+
+        def close(self):
+            log.append("close")
+
+    class Asked(Plugin):
+        @hookimpl
+        def summarize(self):
+            if threading.current_thread() is asker:
+                asking.set()
+                finished.wait(0.5)
+                log.append("summarized")
+
+    install("report", "slow", Slow)
+    install("extra", "asked", Asked)
+    with open_session(**toys, report="slow", plugin="asked") as session:
+        asker = threading.Thread(target=session.report_so_far)
+        session.analyze(call, "out")
+        finished.set()
+        asker.join()
+    assert log == ["summarized", "close"]
+
+
+def test_a_burst_does_not_wait_for_its_own_plugins_events(install, analyze_call):
+    class Both(Plugin):
+        @hookimpl
+        def on_event(self):
+            pass
+
+        @hookimpl
+        def exclude_regions(self):
+            return []
+
+        @hookimpl
+        def detect_yawns(self, faces):
+            self.publish("looking closer")
+            return [bool(list(face.burst([0.5]))) for face in faces]
+
+    install("privacy yawn", "both", Both)
+    assert analyze_call(privacy="both", yawn="both").intervals[0].yawning > 0
 
 
 def test_a_report_can_be_made_at_any_moment_and_changes_nothing(install, toys, tmp_path):
