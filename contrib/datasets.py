@@ -93,7 +93,7 @@ FER_USAGE = {"train": "Training", "tune": "PublicTest", "test": "PrivateTest"}
 
 def _folder(variable: str) -> Path:
     if variable not in os.environ:
-        raise SystemExit(f"Set {variable}; contrib/training/README.md says to what.")
+        raise SystemExit(f"Set {variable}; docs/training.md says to what.")
     return Path(os.environ[variable])
 
 
