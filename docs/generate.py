@@ -85,7 +85,7 @@ def cli() -> str:
 
     statuses = (
         "Results go to standard output, and progress and logs to standard error. Exit status: "
-        "0 done, 1 failed, 2 wrong usage or config, 130 interrupted. Defaults are in brackets."
+        "0 done, 1 failed, 2 wrong usage or config, 130 interrupted."
     )
     return _page(
         "Command line", statuses, *described("engage", typer.main.get_command(built_in_app()), {})

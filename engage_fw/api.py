@@ -32,7 +32,7 @@ def _settings(config: Config, overrides: dict[str, Any]) -> Settings:
 def open_session(
     *, config: Config = None, observers: Sequence[Observer] = (), **settings: Any
 ) -> Session:
-    """A session, to analyse many recordings with the models loaded once, or to cancel one.
+    """Open a session, which loads the models once for many recordings and can cancel a run.
 
     It takes the same arguments as `analyze`. Raises `EngageError`.
 
@@ -73,7 +73,10 @@ def analyze(
 def analyze_pictures(
     pictures: Iterable[str | Path], *, config: Config = None, **settings: Any
 ) -> dict[Path, tuple[FaceRecord, ...]]:
-    """The faces of each picture, or of each picture in a folder. Raises `EngageError`."""
+    """Run the face plugins on pictures or folders, and return each picture's faces.
+
+    It takes `config` and the settings as `analyze` does. Raises `EngageError`.
+    """
     from engage_fw.media.pictures import find_pictures
     from engage_fw.tools import pictures as tool
 
@@ -86,14 +89,14 @@ def analyze_pictures(
 
 
 def open_recording(recording: str | Path, *, config: Config = None, **settings: Any) -> Source:
-    """A recording's frames, faces and sound to go through yourself, under the privacy rules."""
+    """Open a recording, to iterate over its frames, faces and sound under the privacy rules."""
     from engage_fw.pipeline.streams import Source
 
     return Source(Path(recording), _settings(config, settings))
 
 
 def load_plugin(stage: str, name: str, *, device: str = "auto", **options: Any) -> Plugin:
-    """An installed plugin, loaded, to call directly. Call its `close` when you are done.
+    """Load an installed plugin, to call its hooks directly. Call its `close` when you are done.
 
     Raises `ConfigError` if the machine's policy forbids what the plugin infers.
     """
@@ -123,14 +126,14 @@ def load_report(path: str | Path) -> Report:
 
 
 def load_sound_embedding(device: str = "auto", weights: Path | None = None) -> SoundEmbedding:
-    """The built-in sound network as an extractor of features, with its own or other weights."""
+    """Load the built-in sound network to extract features. `weights` replaces its own."""
     return cast("SoundEmbedding", load_plugin("audio", "densenet", device=device, weights=weights))
 
 
 def pick_moments(observations: Observations, count: int = 4) -> Timeline:
-    """The timeline by the built-in rules, with at most `count` highlights and `count` lows.
+    """Make the timeline by the built-in rules, with at most `count` highlights and `count` lows.
 
-    A fusion plugin can take what it needs from this. For observations without frames, the
+    A fusion plugin can reuse parts of the result. For observations without frames, the
     highlights are the rounds of applause alone.
     """
     rules: Any = load_plugin("fusion", "rules", moments=count)

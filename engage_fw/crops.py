@@ -14,9 +14,10 @@ Array = NDArray[Any]
 
 
 def box_transform(box: ArrayLike, margin: float, size: int, degrees: float = 0.0) -> Array:
-    """Frame an (x, y, w, h) box in a square `margin` times its longer side.
+    """The transform for a crop of `size` pixels that is centred on an (x, y, w, h) box.
 
-    Positive `degrees` turn the content anticlockwise.
+    The crop covers a square whose side is `margin` times the box's longer side. Positive
+    `degrees` turn the content anticlockwise.
     """
     x, y, w, h = np.asarray(box, float)
     centre = (x + w / 2, y + h / 2)
@@ -26,7 +27,7 @@ def box_transform(box: ArrayLike, margin: float, size: int, degrees: float = 0.0
 
 
 def fitted_transform(points: ArrayLike, targets: ArrayLike) -> Array:
-    """The turn, scale and shift that bring `points` closest to `targets`."""
+    """The transform (a rotation, scale and shift) that brings `points` closest to `targets`."""
     source, target = (np.asarray(each, float) @ [1, 1j] for each in (points, targets))
     spread = source - source.mean()
     turn = np.vdot(spread, target - target.mean()) / max(np.vdot(spread, spread).real, 1e-6)
@@ -35,12 +36,12 @@ def fitted_transform(points: ArrayLike, targets: ArrayLike) -> Array:
 
 
 def moved(points: ArrayLike, transform: Array) -> Array:
-    """The (x, y) points where a transform takes them."""
+    """Apply a transform to (x, y) points."""
     return np.asarray(np.asarray(points) @ transform[:, :2].T + transform[:, 2])
 
 
 def warp(pixels: Array, transform: Array, size: int, border: int = cv2.BORDER_REPLICATE) -> Array:
-    """The `size` x `size` crop. `border` is OpenCV's way to fill what lies outside the picture."""
+    """Cut out a `size` x `size` crop. `border` is OpenCV's mode for pixels outside the picture."""
     # warpAffine does not filter, so a large face is sampled finely and then averaged down.
     scale = max(math.hypot(transform[0, 0], transform[0, 1]), 1e-3)
     fineness = min(max(round(1 / scale + 0.2), 1), 4)

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 
 class EngageError(Exception):
-    """The run failed."""
+    """The base class of engage's errors. Its message is meant for the user."""
 
     exit_status = 1
 
@@ -21,7 +21,7 @@ class MediaError(EngageError):
 
 
 class PluginError(EngageError):
-    """A plugin raised, or broke the contract of a hook."""
+    """A plugin raised an exception, or broke the contract of a hook."""
 
 
 class PrivacyError(EngageError):

@@ -64,7 +64,7 @@ def keep_frames(frames: Sequence[Frame]) -> Sequence[bool]:
 
 @hookspec
 def detect_faces(frames: Sequence[Frame]) -> Sequence[Sequence[Detection] | None]:
-    """For each frame, its faces. A frame with None counts as not seen.
+    """For each frame, a list of its faces. Give None to have a frame skipped as unobserved.
 
     ```python
     class Hog(Plugin):
@@ -120,8 +120,8 @@ def track_faces(frame: Frame, detections: Sequence[Detection]) -> Sequence[int]:
 def find_hidden_faces() -> Mapping[int, Box]:
     """Optional, after each frame: the people who are there with their face out of sight.
 
-    Give each one's track and last box. They stay counted, as looking away. If the box is in a tile
-    whose camera is off, it only tells whose tile that is.
+    Map each one's track to the last box of their face. They are still counted, as looking away. If
+    the box is in a tile whose camera is off, they count towards `cameras_off` instead.
 
     ```python
     class NobodyLeavesTheirSeat(Plugin):
@@ -165,10 +165,10 @@ def find_still_tracks() -> Collection[int]:
 
 @hookspec
 def find_resumed_tracks() -> Mapping[int, int]:
-    """Optional, when a report is made: for a track, an earlier one that is likely the same person.
+    """Optional, when a report is made: the tracks that likely continue an earlier person's.
 
-    Map each to the person's first track. The attention plugin then judges them together. Privacy
-    and the report still keep them apart.
+    Map each such track to that person's first track. The roles and attention plugins then judge
+    them together. Privacy and the report still keep them apart.
 
     ```python
     class OnePersonAlone(Plugin):
@@ -237,7 +237,7 @@ def exclude_tracks() -> Collection[int]:
 def match_person(person: Person) -> Mapping[int, bool]:
     """After the first pass: for each track, whether it is this listed person.
 
-    Leave out a track that you cannot judge: the core then leaves it out of the analysis. Where
+    Give no verdict on a track that you cannot judge, and the core leaves it out. Where
     `person.opted_in` is set, say True only if you are all but certain.
 
     ```python
@@ -281,10 +281,10 @@ def refuse_person(person: Person) -> str | None:
 
 @hookspec
 def match_tiles(person: Person) -> Mapping[tuple[float, Tile], bool]:
-    """Optional, after `match_person`: by a frame's time and its tile, whether it is this person's.
+    """Optional, after `match_person`: for each tile of each frame, whether it is this person's.
 
-    This finds someone whose camera is off. A face then needs the same verdict on its tile as on
-    its track, and a tile that you leave out is blanked.
+    The keys are pairs of a frame's time and a tile. This finds someone whose camera is off. A face
+    then needs the same verdict on its tile as on its track, and a tile without one is blanked.
 
     ```python
     class HostIsInTheCorner(Plugin):
@@ -500,7 +500,7 @@ def detect_yawns(faces: Sequence[Face]) -> Sequence[bool | None]:
 
 @hookspec
 def detect_audio_events(clips: Sequence[Clip]) -> Sequence[Sequence[AudioEvent] | None]:
-    """For each clip of about a minute, its events, timed from the start of the recording.
+    """For each clip of up to 96 seconds, its events, timed from the start of the recording.
 
     The core trims events to their clip, joins those that touch, and measures their level. A label
     of the plugin's own becomes a measure; declare it in `measures` to say what it means.
@@ -624,7 +624,7 @@ def analyze_frame(frame: Frame, faces: Sequence[Face]) -> None:
 
 @hookspec
 def analyze_clip(clip: Clip, events: Sequence[AudioEvent]) -> None:
-    """Optional: hear each clip of about a minute, in order, with the events found in it.
+    """Optional: hear each clip of up to 96 seconds, in order, with the events found in it.
 
     ```python
     class Peak(Plugin):

@@ -1,6 +1,6 @@
 """For plugins that add commands: the shared flags, safe writing, model files and encoding.
 
-It is apart from `engage_fw` because importing it is slower.
+It is separate from `engage_fw` because it takes longer to import.
 """
 
 from engage_fw.cli.options import PRIVACY_FLAGS, command

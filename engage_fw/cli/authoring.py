@@ -21,17 +21,19 @@ NOT_COMPARED = (*SIDE_FILE_FLAGS, "per_face", "report", "slide_titles", "transcr
 @command()
 def new_plugin(
     name: Annotated[
-        str, typer.Argument(metavar="NAME", help="What users will pick it by, like my-detector.")
+        str, typer.Argument(metavar="NAME", help="The plugin's name, such as my-detector.")
     ],
     stage: Annotated[
         str, typer.Option("--stage", metavar="STAGE", help=f"One of {', '.join(STAGES)}.")
     ],
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="DIR", help="The package's folder (engage-NAME)."),
+        typer.Option(
+            "--output", "-o", metavar="DIR", help="The package's folder (default: engage-NAME)."
+        ),
     ] = None,
 ) -> None:
-    """Write a small plugin package that works as it stands, with its tests."""
+    """Write a small, working plugin package with tests, to start from."""
     from engage_fw.files import write_files
     from engage_fw.output.checks import check_writable
     from engage_fw.tools.scaffold import scaffold
@@ -58,7 +60,7 @@ def compare(
     repeated: dict[str, list[str]],
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
-    """Run plugins of one stage on the same frames, as in --face retinaface --face yunet."""
+    """Compare plugins of one stage on the same frames, as in --face retinaface --face yunet."""
     from engage_fw.cli.terminal import aligned, showing_progress
     from engage_fw.tools.compare import compare as run_comparison
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def batch(
     paths: Annotated[
         list[Path],
-        typer.Argument(metavar="FOLDER_OR_FILE...", help="Folders are searched in depth."),
+        typer.Argument(metavar="FOLDER_OR_FILE...", help="Subfolders are searched too."),
     ],
     output: OutputFolder,
     settings: "Settings",
@@ -32,13 +32,15 @@ def batch(
     ] = False,
     workers: Annotated[
         int | None,
-        typer.Option(min=1, metavar="N", help="Local processes (one for every two cores)."),
+        typer.Option(
+            min=1, metavar="N", help="Local processes to run (default: one for every two cores)."
+        ),
     ] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster instead.")
     ] = None,
 ) -> None:
-    """Analyse many recordings, with an index. Run again, it does only what changed."""
+    """Analyse many recordings, and write an index. A second run does only what changed."""
     from engage_fw.cli.terminal import printable, progress_bars
     from engage_fw.logs import log
     from engage_fw.tools.batch.archive import Archive

@@ -36,7 +36,10 @@ def report(
     output: Annotated[
         Path | None,
         typer.Option(
-            "--output", "-o", metavar="DIR", help="The folder to write to (the report's own)."
+            "--output",
+            "-o",
+            metavar="DIR",
+            help="The folder to write to (default: the report's own).",
         ),
     ] = None,
     _: Annotated[
@@ -64,7 +67,7 @@ def report(
 
 @command("config", *PRIVACY_FLAGS)
 def clips(path: ReportArgument, recording: RecordingArgument, settings: "Settings") -> None:
-    """Cut the highlights, with their sound, into the report's folder."""
+    """Save each highlight as a video clip in the report's folder."""
     from engage_fw.cli.terminal import printable
     from engage_fw.output.folder import OutputFolder
     from engage_fw.output.report_file import load_report

@@ -74,12 +74,14 @@ def _pictures_in(given: list[Path]) -> list[Path]:
 def faces(
     pictures: Annotated[
         list[Path],
-        typer.Argument(metavar="PICTURE_OR_FOLDER...", help="Folders are searched in depth."),
+        typer.Argument(metavar="PICTURE_OR_FOLDER...", help="Subfolders are searched too."),
     ],
     settings: "Settings",
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="The CSV to write (standard output)."),
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="The CSV to write (default: standard output)."
+        ),
     ] = None,
     draw: Annotated[
         Path | None,

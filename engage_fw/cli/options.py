@@ -39,31 +39,40 @@ def _flag(
 def _stage_flag(stage: Stage, panel: str = STAGE_PANEL) -> inspect.Parameter:
     name = stage.flag.removeprefix("--").replace("-", "_")
     if stage.many:
-        beside = f" to {' and '.join(stage.default)}" if stage.default else ""
+        beside = f", besides {' and '.join(stage.default)}" if stage.default else ""
         return _flag(name, list[str], f"{stage.help}{beside}. Repeatable.", "NAME", panel)
-    return _flag(name, str, f"{stage.help} ({', '.join(stage.default) or 'none'}).", "NAME", panel)
+    default = ", ".join(stage.default) or "none"
+    return _flag(name, str, f"{stage.help} (default: {default}).", "NAME", panel)
 
 
 FLAGS = {
     flag.name: flag
     for flag in (
-        _flag("frames_per_minute", float, "Frames to sample in a minute (12).", "N"),
-        _flag("interval", float, "Length of a step of the timeline (60).", "SECONDS"),
-        _flag("per_face", bool, "Also write faces.csv, a row per face per frame."),
+        _flag("frames_per_minute", float, "Frames to sample in a minute (default: 12).", "N"),
+        _flag("interval", float, "Length of a step of the timeline (default: 60).", "SECONDS"),
+        _flag("per_face", bool, "Also write faces.csv, with a row for each face in each frame."),
         _flag("slide_titles", bool, "Read the slides' titles, which may hold names."),
-        _flag("transcript", Path, "WebVTT, SRT or SBV, to quote at highlights and lows.", "FILE"),
+        _flag("transcript", Path, "A WebVTT, SRT or SBV file to quote from.", "FILE"),
         _flag("transcribe", bool, "Transcribe the highlights and lows on this machine."),
         _flag("chat", Path, "A Zoom or Meet chat, to count messages in each interval.", "FILE"),
-        _flag("chat_offset", str, "The chat's time when the recording starts (0).", "TIME"),
+        _flag(
+            "chat_offset", str, "The chat's time when the recording starts (default: 0).", "TIME"
+        ),
         _flag(
             "presenter",
             str,
-            "The name on the presenter's tile, or none (found by lips and sound).",
+            "The name on the presenter's tile, or none to count everyone. "
+            "By default the presenter is found by lips and sound.",
             "NAME",
         ),
-        _flag("config", Path, "Settings in TOML (engage.toml, if there is one).", "FILE"),
+        _flag(
+            "config",
+            Path,
+            "A TOML file of settings (default: engage.toml, if there is one).",
+            "FILE",
+        ),
         _flag("preset", str, f"A ready-made set of settings: {', '.join(PRESETS)}.", "NAME"),
-        _flag("device", str, "auto, cpu, cuda or mps (auto).", "NAME"),
+        _flag("device", str, "auto, cpu, cuda or mps (default: auto).", "NAME"),
         *(_stage_flag(stage) for stage in STAGES.values() if stage.name != "privacy"),
         _flag(
             "set",
@@ -80,7 +89,11 @@ FLAGS = {
             PRIVACY_PANEL,
         ),
         _flag(
-            "exclude_name", list[str], "Leave out the tile with this name.", "TEXT", PRIVACY_PANEL
+            "exclude_name",
+            list[str],
+            "Leave out the person whose tile shows this name.",
+            "TEXT",
+            PRIVACY_PANEL,
         ),
         _flag(
             "exclude_region",
@@ -106,14 +119,14 @@ FLAGS = {
         _flag(
             "privacy_profile",
             str,
-            "standard, strict, no-emotion or audio-only (standard).",
+            "standard, strict, no-emotion or audio-only (default: standard).",
             "NAME",
             PRIVACY_PANEL,
         ),
         _flag(
             "receipt",
             Path,
-            "Write a record of the rules that were applied, as JSON.",
+            "Write a JSON record of the privacy rules that were applied.",
             "FILE",
             PRIVACY_PANEL,
         ),
@@ -174,9 +187,15 @@ def _repeatable(flag: inspect.Parameter) -> inspect.Parameter:
 def command(
     *flag_names: str, repeatable: Collection[str] = ()
 ) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Give a command the logging flags and one-line errors, and these flags as its `settings`.
+    """Decorate a typer command, so that it takes engage's shared flags and reports errors plainly.
 
-    Those of the `repeatable` flags that get several values are passed as `repeated` instead.
+    The command also gets `--log-json` and `--debug`, and prints an `EngageError` as one line.
+
+    Args:
+        *flag_names: The shared flags to add, by their keys in `engage.toml`, and `config` or `set`.
+            The function receives their values in its `settings` parameter.
+        repeatable: Those of the flags that may be given several times. The ones that were are
+            passed to the function in `repeated`, as a list of values for each name.
     """
 
     def decorate(function: Callable[..., None]) -> Callable[..., None]:

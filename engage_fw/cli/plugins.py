@@ -89,7 +89,8 @@ def plugins(
 def fetch(
     settings: "Settings",
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="[PLUGIN]...", help="Only for these plugins.")
+        list[str] | None,
+        typer.Argument(metavar="[PLUGIN]...", help="The plugins to download for (default: all)."),
     ] = None,
 ) -> None:
     """Download the published files that installed plugins need, from their makers."""

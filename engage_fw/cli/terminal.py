@@ -37,7 +37,7 @@ def hide_people_of(rules: Rules) -> None:
 
 
 def printable(text: str) -> str:
-    """Text of the user's, such as a file name, with nothing in it that a terminal would obey.
+    """Make a user's text, such as a file name, safe to print: no control character gets through.
 
     The names of excluded people are hidden.
     """
@@ -52,6 +52,7 @@ def _without_people(_: Any, __: str, event: Any) -> Any:
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """A table as lines that are safe to print, with its columns lined up."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return [printable("  ".join(map(str.ljust, row, widths)).rstrip()) for row in rows]
 
@@ -120,6 +121,7 @@ def reporting_errors(as_json: bool, debug: bool) -> Iterator[None]:
 
 
 def progress_bars() -> ProgressBars:
+    """Rich's progress display on standard error, to use as a context manager."""
     console = Console(stderr=True)
     is_plain = all(handler.name != "json" for handler in logging.getLogger("engage").handlers)
     columns = "{task.description}", BarColumn(), TaskProgressColumn(), TimeRemainingColumn()

@@ -133,7 +133,7 @@ def structured_fields(kind: type, values: Any, where: str) -> dict[str, Any]:
 
 
 def read_settings(kind: type[Record], path: Path) -> Record:
-    """A TOML file as an attrs class, read as `engage.toml` is. Raises `ConfigError`."""
+    """Read a TOML file into an attrs class, by the rules of `engage.toml`. Raises `ConfigError`."""
     return structured(kind, read_toml(path), str(path))
 
 

@@ -12,9 +12,9 @@ SOUND_SUFFIXES = {".aac", ".flac", ".m4a", ".mp3", ".ogg", ".opus", ".wav", ".wm
 
 
 def find_recordings(folder: Path, *, sound_files: bool = True, below: bool = True) -> list[Path]:
-    """The videos and sound files in and below a folder, told by their suffixes, in order.
+    """List the videos and sound files in and below a folder, by their suffixes, sorted by name.
 
-    Hidden files and folders, such as the `._` twins that macOS leaves, are passed over.
+    Hidden files and folders, such as the `._` files that macOS leaves, are skipped.
     `below=False` leaves the subfolders out.
     """
     suffixes = VIDEO_SUFFIXES | SOUND_SUFFIXES if sound_files else VIDEO_SUFFIXES

@@ -27,13 +27,19 @@ def _key(heading: str) -> str:
 
 @frozen
 class Line:
-    """`cells` has the columns that were asked for under those names, and others as written."""
+    """A row of a table from `read_table`.
+
+    Attributes:
+        where: The file and line number, for error messages.
+        cells: The text by column. A column that was asked for has the name that was asked for, and
+            any other has its heading as written.
+    """
 
     where: str
     cells: dict[str, str]
 
     def number(self, column: str) -> float | None:
-        """None for a blank, and for words such as NA. A decimal comma is fine."""
+        """A cell as a number, or None for a blank or a word such as NA. It reads decimal commas."""
         text = self.cells.get(column, "").replace("\u2212", "-")
         if MISSING.fullmatch(text.casefold()):
             return None
@@ -58,9 +64,10 @@ class Line:
 def read_table(
     path: Path, required: Collection[str], optional: Collection[str] = ()
 ) -> Iterator[Line]:
-    """The rows below the first line that has all `required` headings, in any case.
+    """Read the rows of a CSV file as a spreadsheet may have saved it. Raises `ConfigError`.
 
-    Commas, tabs, semicolons or bars may part the cells. Raises `ConfigError`.
+    The header is the first line that has all `required` headings, in upper or lower case. Cells may
+    be separated by commas, tabs, semicolons or bars.
     """
     text = read_text(path, LARGEST_FILE)
     names, needed = {_key(name): name for name in (*required, *optional)}, set(map(_key, required))

@@ -24,7 +24,7 @@ def _cell(value: Any) -> Any:
 
 
 def csv_text(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> str:
-    """A table in which no text can be taken for a spreadsheet formula."""
+    """Format rows as CSV, in which no text can be taken for a spreadsheet formula."""
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(map(_cell, columns))

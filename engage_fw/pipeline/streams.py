@@ -43,7 +43,10 @@ class Permissions:
 
 
 class Source(Permissions):
-    """An opened recording, with all that `toolkit.Permissions` has. `recording` describes it."""
+    """A recording from `open_recording`, which gives its frames and its sound.
+
+    `recording` describes it. It also has the methods of `toolkit.Permissions`.
+    """
 
     def __init__(self, path: Path, settings: Settings) -> None:
         super().__init__(evolve(settings, plugin=(), roles="none", presenter=None))
@@ -60,8 +63,8 @@ class Source(Permissions):
     def frames(self, times: Sequence[float]) -> Iterator[tuple[Frame, FrameRecord]]:
         """The frames at ascending times, with excluded people blanked, and the faces in them.
 
-        Frames that cannot be read are passed over. `counted` and `looking_away` are not settled.
-        Under the `strict` profile the records have no faces.
+        Frames that cannot be read are skipped. `counted` and `looking_away` are not final, because
+        they depend on a whole track. Under the `strict` profile the records have no faces.
         """
         if not self.recording.has_video:
             raise MediaError(f"{self.recording.name} has no video")

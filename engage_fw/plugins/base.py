@@ -42,7 +42,7 @@ class Context:
 
 
 def option(default: Any, doc: str, low: float | None = None, high: float | None = None) -> Any:
-    """A field of a plugin's `Options`, with its line of help and its range."""
+    """Declare a field of a plugin's `Options`, with its help text and its allowed range."""
     limits = [
         check(limit)
         for check, limit in ((validators.ge, low), (validators.le, high))
@@ -87,7 +87,7 @@ class Plugin:
     """For a privacy plugin: whether `match_person` goes by `name`, by `photo` or by both."""
 
     frames_per_minute: ClassVar[float] = 0
-    """The least sampling rate that it works at. It raises the default; less is refused."""
+    """The lowest sampling rate at which it works. The default rises to it, and less is refused."""
 
     models: ClassVar[Collection[ModelFile]] = ()
     """Published files that it needs, for `engage models fetch` to download."""
@@ -96,19 +96,19 @@ class Plugin:
 
     @frozen
     class Options:
-        """Replace with an attrs class of `option(...)` fields; `[plugins.NAME]` fills it."""
+        """Override with an attrs class of `option(...)` fields, which `[plugins.NAME]` fills."""
 
     def __init__(self, options: Any = None, context: Context | None = None) -> None:
         self.options: Any = self.Options() if options is None else options
         self.context = context or Context()
 
     def model_files(self) -> Collection[ModelFile]:
-        """The `models`. Override this if the options decide which files are needed."""
+        """The files to download, by default `models`. Override this if the options decide them."""
         return self.models
 
     @classmethod
     def measures_for(cls, options: Any) -> Collection[Measure]:
-        """The measures with these options. Override this if the options add to `measures`."""
+        """Its measures under these options. Override this if the options add to `measures`."""
         return cls.measures
 
     def check(self) -> None:

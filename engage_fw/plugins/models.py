@@ -12,7 +12,7 @@ from engage_fw.files import write_files
 
 
 def model_folder() -> Path:
-    """ENGAGE_MODEL_DIR, or else the user's cache."""
+    """The folder of downloaded models: `ENGAGE_MODEL_DIR`, or else one in the user's cache."""
     from platformdirs import user_cache_path
 
     return Path(os.environ.get("ENGAGE_MODEL_DIR") or user_cache_path("engage") / "models")
@@ -20,14 +20,20 @@ def model_folder() -> Path:
 
 @frozen
 class ModelFile:
-    """A published file. `sha256` is that of its content, after unpacking if `url` ends in .bz2."""
+    """A published model file that `engage models fetch` downloads.
+
+    Attributes:
+        name: Its path within `model_folder()`.
+        url: Where to download it. A file that ends in `.bz2` is unpacked.
+        sha256: The hash of its content, after unpacking.
+    """
 
     name: str
     url: str
     sha256: str
 
     def locate(self) -> Path:
-        """The checked file. Nothing is ever downloaded during a run."""
+        """The file's path. Raises `EngageError` if it is missing or has the wrong hash."""
         path = model_folder() / self.name
         if not path.is_file():
             raise EngageError(
@@ -44,6 +50,7 @@ class ModelFile:
         return hashlib.sha256(content).hexdigest() == self.sha256
 
     def fetch(self) -> Path:
+        """Download the file unless it is there already. A plugin must not do this in a run."""
         import tempfile
 
         import pooch

@@ -143,7 +143,7 @@ _ALL = (
     ),
     Stage(
         "measure",
-        "Add a measure of faces, frames or sound",
+        "Add a plugin that measures faces, frames or sound",
         {
             "measure_faces": check.per_input("faces", check.measured),
             "measure_frames": check.per_input("frames", check.measured),
@@ -166,7 +166,7 @@ _ALL = (
     ),
     Stage(
         "attention",
-        "Judges looking away",
+        "Judges who looks away",
         {
             "judge_looking_away": check.per_input("poses", check.flag),
             "judge_attention": check.per_input("faces", check.flag),
@@ -185,14 +185,14 @@ _ALL = (
     ),
     Stage(
         "fusion",
-        "Turns it all into engagement and highlights",
+        "Computes engagement, highlights and lows",
         {"fuse": check.same_intervals, "score_slides": check.same_slides},
         ("rules",),
         infers=("engagement",),
     ),
     Stage(
         "transcriber",
-        "Transcribes highlights and lows; --transcribe picks whisper",
+        "Transcribes highlights and lows, for which --transcribe picks whisper",
         {"transcribe": _each("clips", str)},
     ),
     Stage(

@@ -18,7 +18,10 @@ Card = TypeVar("Card")
 
 
 def model_bytes(kind: str, version: int, card: Any, weights: Mapping[str, Any]) -> bytes:
-    """A model file. `kind` and `version` name its format, and `card` is an attrs record."""
+    """The content of a safetensors model file, which `read_model` reads back.
+
+    `kind` and `version` name its format, and `card` is an attrs record that describes the model.
+    """
     header = {
         "format": kind,
         "format_version": str(version),
@@ -28,14 +31,14 @@ def model_bytes(kind: str, version: int, card: Any, weights: Mapping[str, Any]) 
 
 
 def model_signature(kind: str) -> str:
-    """Text in the header of every such model file, for `check_output`."""
+    """The signature by which `check_output` recognises a model file of this `kind`."""
     return f'"format":"{kind}"'
 
 
 def read_model(
     path: Path, kind: str, version: int, card: type[Card]
 ) -> tuple[Card, dict[str, NDArray[Any]]]:
-    """The checked card and the weights of a model file. It runs no code. Raises `ConfigError`."""
+    """Read a model file's card and weights, without running any code. Raises `ConfigError`."""
     if not path.is_file():
         raise ConfigError(f"there is no model file {path}")
     try:

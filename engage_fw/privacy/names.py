@@ -75,11 +75,11 @@ def _lacks_only_vowels(shown: str, name: str) -> bool:
 
 
 def is_name(caption: str, name: str, spelling_is_sure: bool = False) -> bool | None:
-    """Whether a display name is `name`, or None where it might be.
+    """Whether a display name belongs to the person called `name`, or None if that is unclear.
 
-    It might be if it is a part of the name, a short form such as "A. Ruiz" or "Ana's iPad", the
-    name in another script, a label such as "iPhone" that names nobody or, unless the spelling is
-    sure, a near miss.
+    It is unclear for a part of the name, a short form such as "A. Ruiz" or "Ana's iPad", the name
+    in another script, and a label such as "iPhone" that names nobody. A near miss is unclear too,
+    unless the spelling is known to be right.
     """
     wanted, shown = _words(_without_asides(name)), _without_asides(caption)
     joined, seen = "".join(wanted), _words(shown)

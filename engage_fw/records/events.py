@@ -20,7 +20,10 @@ class RunStarted:
 
 @frozen
 class Progress:
-    """A pass over the recording (`identifying`, `watching` or `listening`) reached `time_s`."""
+    """A pass over the recording has reached `time_s`.
+
+    `task` is `identifying`, `watching`, `listening` or `transcribing`.
+    """
 
     task: str
     time_s: float

@@ -34,7 +34,8 @@ def _five_points(points: Any) -> tuple[tuple[float, float], ...] | None:
 class Detection:
     """A face in a frame.
 
-    `points` are both eyes, the nose tip and both corners of the mouth, the picture's left first.
+    `score` is the detector's confidence, from 0 to 1. `points` are both eyes, the nose tip and both
+    corners of the mouth, in pixels. Of each pair, the one on the picture's left comes first.
     """
 
     box: Box = field(validator=validators.instance_of(Box))
@@ -44,7 +45,10 @@ class Detection:
 
 @frozen
 class HeadPose:
-    """Degrees: yaw is positive towards the picture's left, pitch up, and roll clockwise."""
+    """A head's angles in degrees.
+
+    Yaw is positive towards the picture's left, pitch upwards, and roll clockwise.
+    """
 
     yaw: float = number(-180, 180)
     pitch: float = number(-180, 180)
@@ -137,7 +141,7 @@ class FaceRecord:
     plugin that reads records and names their stage in `needs` or `uses`.
 
     Attributes:
-        counted: False for a still picture and for a presenter.
+        counted: False for a presenter, a still picture, a stray box or a face on the shared screen.
         role: `audience` or `presenter`.
         hidden: True for someone who is there with their face out of sight. `box` is then the last
             one in which it was seen.

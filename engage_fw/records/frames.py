@@ -55,12 +55,12 @@ class Box:
         )
 
     def grown(self, sides: float, above: float, below: float) -> Box:
-        """With margins that are shares of the box's own width and height."""
+        """This box with margins added, which are given as shares of its own width and height."""
         x, y, w, h = self.xywh
         return Box(x - sides * w, y - above * h, w * (1 + 2 * sides), h * (1 + above + below))
 
     def scaled(self, across: float, down: float | None = None) -> Box:
-        """In a frame that is so many times as wide and as high."""
+        """This box in a frame that was resized by these factors."""
         down = across if down is None else down
         return Box(self.x * across, self.y * down, self.w * across, self.h * down)
 
@@ -74,7 +74,10 @@ class Box:
         return Box(x, y, max(0, right - x), max(0, bottom - y))
 
     def holds(self, face: Box) -> bool:
-        """Whether a face's brow is in this box. A low face's centre may be in the tile below."""
+        """Whether a face belongs to this box.
+
+        That goes by its brow, because the centre of a face that sits low may be in the tile below.
+        """
         x, y = face.centre[0], face.y + 0.3 * face.h
         return self.x <= x < self.x + self.w and self.y <= y < self.y + self.h
 
@@ -83,6 +86,7 @@ class Box:
         return self._shared_area(other) / max(self.w * self.h, 1e-9)
 
     def iou(self, other: Box) -> float:
+        """The intersection over union of the two boxes."""
         shared = self._shared_area(other)
         return shared / max(self.w * self.h + other.w * other.h - shared, 1e-9)
 
@@ -109,7 +113,7 @@ class Layout:
     screen: Box | None = None
 
     def tile_of(self, box: Box) -> Tile | None:
-        """The smallest tile that `holds` a face, so that an inset wins."""
+        """The tile that `holds` a face. If several do, as with an inset, it is the smallest."""
         holding = (tile for tile in self.tiles if tile.box.holds(box))
         return min(holding, key=lambda tile: tile.box.w * tile.box.h, default=None)
 

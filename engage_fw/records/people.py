@@ -25,6 +25,7 @@ class Region:
             raise ValueError("it reaches past the frame")
 
     def box_in(self, frame: Frame) -> Box:
+        """The region in pixels of a frame."""
         width, height = frame.width, frame.height
         return Box(self.x * width, self.y * height, self.w * width, self.h * height)
 
@@ -33,9 +34,12 @@ class Region:
 class Person:
     """A listed person, known by any of `name`, `photos` and `region`.
 
-    `portraits` holds the one face of each photo. With no `times`, the entry always applies.
-    `label` says where the person is listed, so that messages need no name. `opted_in`
-    is True where a match lets a face in, which takes more certainty than leaving one out.
+    Attributes:
+        label: Where the person is listed. Use it in messages instead of the name.
+        times: When the entry applies. If it is empty, the entry always applies.
+        portraits: The face in each of the photos.
+        opted_in: True if a match lets a face be analysed. That takes more certainty than leaving
+            a face out.
     """
 
     label: str
@@ -49,7 +53,7 @@ class Person:
 
     @property
     def methods(self) -> set[str]:
-        """The kinds of privacy plugin that it takes to find this person."""
+        """How privacy plugins must look for this person: by `name`, by `photo` or by both."""
         return {method for method, given in (("name", self.name), ("photo", self.photos)) if given}
 
     def applies_at(self, time_s: float) -> bool:

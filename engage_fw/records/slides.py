@@ -12,8 +12,8 @@ class Slide(Span):
     """The time for which one slide was on the screen, with all the steps in which it was built up.
 
     Attributes:
-        shown_s: A moment at which the slide is at its fullest, for taking a picture of it.
-        region: Where it is in the frame at that moment.
+        shown_s: A time at which the slide shows the most content, for taking a picture of it.
+        region: Where it is in the frame at that time.
         title: Its title, only with `--slide-titles`.
         engagement: As in an interval, with its likely range. The fusion plugin adds these.
     """

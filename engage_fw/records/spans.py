@@ -30,11 +30,12 @@ class Span:
         return self.start_s <= time_s < self.end_s
 
     def overlap_s(self, other: Span) -> float:
+        """The seconds that the two spans share."""
         return max(0.0, min(self.end_s, other.end_s) - max(self.start_s, other.start_s))
 
 
 def joined(spans: Iterable[Span], gap_s: float = 0.0) -> list[Span]:
-    """In order, with those that overlap or lie within `gap_s` of each other made one."""
+    """Sort spans, and merge those that overlap or lie within `gap_s` of each other."""
     result: list[Span] = []
     for span in sorted(spans, key=lambda span: span.start_s):
         if result and span.start_s <= result[-1].end_s + gap_s:
@@ -53,7 +54,7 @@ def parts_within(span: Span, others: Iterable[Span]) -> list[Span]:
 
 
 def clock(seconds: float) -> str:
-    """`4:05` or `1:04:05`."""
+    """Format seconds as `4:05` or `1:04:05`."""
     minutes, second = divmod(round(seconds), 60)
     hours, minute = divmod(minutes, 60)
     return f"{hours}:{minute:02}:{second:02}" if hours else f"{minute}:{second:02}"

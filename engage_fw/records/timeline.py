@@ -40,7 +40,7 @@ class Interval(Span):
 
 @frozen
 class Moment(Span):
-    """A highlight or a low, with its reason in words. The core adds `quote` from a transcript.
+    """A highlight or a low, with its reason in words. The core adds the `quote`.
 
     `kind` says what marks the moment: its `engagement`, `applause`, or people's `departure`.
     """
@@ -54,6 +54,8 @@ class Moment(Span):
 
 @frozen
 class Labelled(Span):
+    """A stretch with a label, as a part of a `Band`."""
+
     label: str = field(validator=validators.instance_of(str))
 
 
@@ -67,7 +69,7 @@ class Band:
 
 @frozen
 class Timeline:
-    """What fusion returns: the intervals it was given, completed, and the moments best first."""
+    """What fusion returns: its intervals with engagement added, and moments in order of rank."""
 
     intervals: tuple[Interval, ...] = field(converter=as_tuple, validator=all_of(Interval))
     highlights: tuple[Moment, ...] = field(converter=as_tuple, validator=all_of(Moment), default=())

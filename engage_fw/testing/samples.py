@@ -83,12 +83,12 @@ def sample_slide(time_s: float = 0) -> Frame:
 
 
 def sample_clip(start_s: float = 100) -> Clip:
-    """Twelve seconds and two of context on each side, with clapping from the 4th to the 9th."""
+    """A clip of 12 s with 2 s of context on each side, and clapping from second 4 to second 9."""
     return Clip(start_s, start_s + 12, demo.sound(16, (Span(6, 11),)), lead_s=2)
 
 
 def sample_observations() -> Observations:
-    """Three minutes: six people, four of whom look away in the second, and slides in the third."""
+    """Three minutes of six people. Four look away in minute two, and minute three has no faces."""
 
     def face(track: int, time_s: float) -> FaceRecord:
         away = track <= 4 and time_s >= 60
@@ -112,6 +112,7 @@ def sample_observations() -> Observations:
 
 
 def sample_report() -> Report:
+    """A report on `sample_observations`, with one highlight and one low."""
     observations = sample_observations()
     shares = zip(observations.intervals, (1, 1 / 3, None), strict=True)
     return Report(

@@ -68,7 +68,7 @@ def _measured(faces: Sequence[FaceRecord], *names: str) -> Array:
 
 
 class UsualPose(Plugin):
-    """Someone looks away when their head or eyes are far from their usual pose, or on a phone."""
+    """Someone looks away if their head or gaze leaves its usual pose, or they use a phone."""
 
     api = 2
     needs = ("head_pose",)
@@ -79,8 +79,10 @@ class UsualPose(Plugin):
     @frozen
     class Options:
         sideways: float = option(30, "Degrees of yaw beyond which a head looks away.", 0, 180)
-        down: float = option(14, "Degrees of pitch, downwards.", 0, 180)
-        up: float = option(25, "Degrees of pitch, upwards.", 0, 180)
+        down: float = option(
+            14, "Degrees of downward pitch beyond which a head looks away.", 0, 180
+        )
+        up: float = option(25, "Degrees of upward pitch beyond which a head looks away.", 0, 180)
         adapt: bool = option(
             True, "Measure from the person's usual pose, not from the camera's axis."
         )
@@ -88,7 +90,9 @@ class UsualPose(Plugin):
             17, "Degrees by which the gaze may drop while no phone is in view.", 1, 180
         )
         phone: float = option(
-            0.75, "The score from which a phone alone is looking away. Less adds to a drop.", 0.01
+            0.75,
+            "The phone score that alone means looking away. A lower one adds to a lowered gaze.",
+            0.01,
         )
 
     @hookimpl

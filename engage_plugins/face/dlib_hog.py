@@ -17,7 +17,10 @@ class HogDetector(Plugin):
     @frozen
     class Options:
         upsample: int = option(
-            0, "Each step halves the smallest face (80 pixels) and quadruples the time.", 0, 2
+            0,
+            "At 0, faces need 80 pixels. Each step halves that and takes four times as long.",
+            0,
+            2,
         )
 
     def load(self) -> None:

@@ -20,8 +20,8 @@ class SceneChanges(Plugin):
 
     @frozen
     class Options:
-        look_every_s: float = option(1, "How often to look for a change.", 0.04, 60)
-        change: float = option(0.3, "The share of the picture that must change.", 0, 1)
+        look_every_s: float = option(1, "The seconds between checks for a change.", 0.04, 60)
+        change: float = option(0.3, "The share of the picture that changes in a new scene.", 0, 1)
 
     def start(self) -> None:
         self.kept_s = -math.inf

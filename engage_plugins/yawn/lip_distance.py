@@ -68,13 +68,13 @@ class LipDistance(Plugin):
     @frozen
     class Options:
         threshold: float = option(
-            0.075, "The distance, as a share of the face's height, from which it is a yawn.", 0, 1
+            0.075, "The lips' least distance in a yawn, as a share of the face's height.", 0, 1
         )
         spare_expressions: bool = option(
-            True, "A smile, teeth or wide eyes make it no yawn. The emotion stage helps to tell."
+            True, "Rule a yawn out if the face smiles, shows closed teeth or has wide eyes."
         )
         hand_on_mouth: float = option(
-            0.3, "The score of that measure above which it is a yawn. With 1, it never is.", 0, 1
+            0.3, "A higher `hand_on_mouth` score counts as a yawn. 1 turns that off.", 0, 1
         )
 
     @hookimpl

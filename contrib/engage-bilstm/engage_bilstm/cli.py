@@ -71,7 +71,7 @@ def _asked(wanted: str | None) -> list[str]:
 def train(
     labels: Annotated[
         Path,
-        typer.Argument(metavar="LABELS.CSV", help="With the columns file, person and the label."),
+        typer.Argument(metavar="LABELS.CSV", help="A table with each file, person and label."),
     ],
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="The model to write.")
@@ -84,18 +84,26 @@ def train(
         str | None, typer.Option(metavar="COLUMN", help="Another label to learn first.")
     ] = None,
     target: Annotated[
-        Target | None, typer.Option(help="A score or four levels (as the label is written).")
+        Target | None,
+        typer.Option(help="Learn a score or four levels (default: as the labels are written)."),
     ] = None,
     features: Annotated[
-        str | None, typer.Option(metavar="pose,units,gaze", help="(those that the files have)")
+        str | None,
+        typer.Option(
+            metavar="pose,units,gaze",
+            help="The features to learn from (default: those that the files have).",
+        ),
     ] = None,
     segment: Annotated[
         float, typer.Option(metavar="SECONDS", min=1, max=3600, help="Length of a segment.")
     ] = 10,
     cell: Annotated[Cell, typer.Option(help="The kind of recurrent layer.")] = Cell.lstm,
-    width: Annotated[int, typer.Option(min=1, max=1024, help="Its units in each direction.")] = 32,
+    width: Annotated[
+        int, typer.Option(min=1, max=1024, help="The recurrent units in each direction.")
+    ] = 32,
     steps: Annotated[
-        int | None, typer.Option(min=1, help="Batches to train on (30 epochs, or 400).")
+        int | None,
+        typer.Option(min=1, help="Batches to train on (default: 30 epochs, and at least 400)."),
     ] = None,
     seed: Annotated[
         int, typer.Option(min=0, max=2**32, help="Fixes the split and the training.")
@@ -167,10 +175,12 @@ def explain(
     files: Annotated[
         list[Path], typer.Argument(metavar="FILE...", help="Labels, OpenFace files or recordings.")
     ],
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="For the results.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to.")
+    ],
     settings: Settings,
     model: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The model (the one that ships).")
+        Path | None, typer.Option(metavar="FILE", help="The model (default: the one that ships).")
     ] = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace earlier results.")

@@ -107,7 +107,7 @@ def _ablation(
 @app.command()
 @command(*FLAGS)
 def train(
-    folder: Annotated[Path, typer.Argument(help="Holds a folder of videos for each class.")],
+    folder: Annotated[Path, typer.Argument(help="A folder with a subfolder for each class.")],
     settings: Settings,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="The model to write.")
@@ -117,21 +117,27 @@ def train(
         typer.Option(
             metavar="NAME",
             help="A model on Hugging Face, its folder, or audio. Repeatable "
-            f"({' and '.join(DEFAULT_EXTRACTORS)}).",
+            f"(default: {' and '.join(DEFAULT_EXTRACTORS)}).",
         ),
     ] = None,
-    pooling: Annotated[Pooling, typer.Option(help="How segments become one.")] = Pooling.netvlad,
-    segments: Annotated[int, typer.Option(min=1, max=MOST_SEGMENTS, help="Frames a video.")] = 8,
+    pooling: Annotated[Pooling, typer.Option(help="How to pool the segments.")] = Pooling.netvlad,
+    segments: Annotated[
+        int, typer.Option(min=1, max=MOST_SEGMENTS, help="The number of segments in a video.")
+    ] = 8,
     side: Annotated[
-        int, typer.Option(min=SMALLEST_SIDE, max=LARGEST_SIDE, help="Pixels that a backbone sees.")
+        int,
+        typer.Option(min=SMALLEST_SIDE, max=LARGEST_SIDE, help="A frame's size for a backbone."),
     ] = 224,
     ten_crop: Annotated[
         bool, typer.Option("--ten-crop", help="Average each frame over ten crops.")
     ] = False,
-    ablation: Annotated[bool, typer.Option(help="Also score with one thing changed.")] = True,
+    ablation: Annotated[bool, typer.Option(help="Also score variants of the model.")] = True,
     cache: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="For features (scene-features, by the model)."),
+        typer.Option(
+            metavar="DIR",
+            help="Where to keep features (default: scene-features, beside the model).",
+        ),
     ] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32, help="Fixes the folds and training.")] = 0,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the model file.")] = False,
@@ -177,7 +183,7 @@ def classify(
     settings: Settings,
     model: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="The model (the one for --plugin scenes)."),
+        typer.Option(metavar="FILE", help="The model (default: the one that ships)."),
     ] = None,
     backbone: Annotated[
         list[Path] | None,

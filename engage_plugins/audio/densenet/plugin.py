@@ -21,11 +21,11 @@ class DenseNetEvents(Plugin):
         applause_threshold: float = option(
             0.6, "The certainty that a round of applause must reach.", 0.01, 1
         )
-        laughter_threshold: float = option(0.8, "The same for laughter.", 0.01, 1)
+        laughter_threshold: float = option(0.8, "The certainty that laughter must reach.", 0.01, 1)
         shortest_pause_s: float = option(
-            2, "Less time without speech, applause or laughter is no pause.", 0.5, 3
+            2, "The seconds without speech, applause or laughter that make a pause.", 0.5, 3
         )
-        weights: Path | None = option(None, "Weights from the same recipe.")
+        weights: Path | None = option(None, "Other weights from this model's training recipe.")
 
     @property
     def weights_file(self) -> Path:

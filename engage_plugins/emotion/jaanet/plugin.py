@@ -22,11 +22,13 @@ class JaaNetEmotion(Plugin):
     @frozen
     class Options:
         method: Literal["learned", "facs"] = option(
-            "learned", "`learned` from FER+, or the paper's `facs` rules over the units."
+            "learned", "`learned` asks the network. `facs` applies the paper's rules to the units."
         )
         smallest_face: int = option(28, "A face with fewer pixels of height gets no emotion.", 0)
-        most_turn: float = option(65, "Nor does one turned or tilted by more degrees.", 0, 180)
-        weights: Path | None = option(None, "Weights from the same recipe.")
+        most_turn: float = option(
+            65, "A face turned or tilted by more degrees gets no emotion.", 0, 180
+        )
+        weights: Path | None = option(None, "Other weights from this model's training recipe.")
 
     def check(self) -> None:
         locate_weights(self.options.weights, WEIGHTS)

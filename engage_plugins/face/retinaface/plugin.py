@@ -18,10 +18,13 @@ class RetinaFaceDetector(Plugin):
     class Options:
         threshold: float = option(0.55, "The lowest score that counts as a face.", 0.01, 1)
         longest_side: int = option(
-            960, "Frames are shrunk to this many pixels. Faces under 16 are then missed.", 64, 8192
+            960,
+            "Frames are shrunk to this many pixels. Faces under 16 pixels are then missed.",
+            64,
+            8192,
         )
         weights: Path | None = option(
-            None, "Other weights, such as the author's mobilenet0.25_Final.pth."
+            None, "Other weights, such as the published mobilenet0.25_Final.pth."
         )
 
     def check(self) -> None:

@@ -42,7 +42,7 @@ def _with_departures(interval: Interval, gone: Sequence[Departure]) -> Interval:
 
 
 class Rules(Plugin):
-    """A face is engaged unless it looks away, yawns or has a measure against it."""
+    """A face is engaged unless it looks away, yawns or shows a measure against engagement."""
 
     infers = ("engagement",)
     reusable = True
@@ -52,9 +52,9 @@ class Rules(Plugin):
         emotion_engages: bool = option(
             False, "Count a face that shows an emotion as engaged, even if it looks away."
         )
-        moments: int = option(4, "How many highlights, and how many lows, at most.", 0, 100)
+        moments: int = option(4, "The most highlights, and the most lows, in a report.", 0, 100)
         lead_up_s: float = option(
-            15, "How much of what came before applause belongs to its highlight.", 0, 600
+            15, "The seconds before applause that belong to its highlight.", 0, 600
         )
 
     @hookimpl

@@ -17,7 +17,7 @@ class HopenetPose(Plugin):
     @frozen
     class Options:
         weights: Path | None = option(
-            None, "Other weights, also in the ResNet-50 format of Hopenet's authors."
+            None, "Other weights, in engage's format or the ResNet-50 format of Hopenet's authors."
         )
 
     def check(self) -> None:

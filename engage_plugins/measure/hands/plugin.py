@@ -40,7 +40,7 @@ class Hands(Plugin):
     @frozen
     class Options:
         smallest_face: int = option(20, "A face with fewer pixels of height is not measured.", 0)
-        weights: Path | None = option(None, "Weights from the same recipe.")
+        weights: Path | None = option(None, "Other weights from this model's training recipe.")
 
     def check(self) -> None:
         locate_weights(self.options.weights, WEIGHTS)

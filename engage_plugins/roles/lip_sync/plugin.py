@@ -25,7 +25,10 @@ class LipSync(Plugin):
     @frozen
     class Options:
         every_s: float = option(
-            75, "Seconds between looks at the lips. A short recording gets five.", 3, 3600
+            75,
+            "The seconds between checks of the lips. A recording gets at least five checks.",
+            3,
+            3600,
         )
 
     def start(self) -> None:

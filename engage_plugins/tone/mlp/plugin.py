@@ -16,7 +16,7 @@ class PerceptronTone(Plugin):
 
     @frozen
     class Options:
-        weights: Path | None = option(None, "Weights from the same recipe.")
+        weights: Path | None = option(None, "Other weights from this model's training recipe.")
 
     def check(self) -> None:
         locate_weights(self.options.weights, WEIGHTS)

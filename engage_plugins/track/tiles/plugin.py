@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 class TileTracker(Plugin):
-    """Links a face to the one in its tile before, and finds the faces that never move."""
+    """Follows each face from frame to frame by its tile, and finds the faces that never move."""
 
     infers = ()
     reusable = True

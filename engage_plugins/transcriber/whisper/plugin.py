@@ -25,8 +25,12 @@ class Whisper(Plugin):
 
     @frozen
     class Options:
-        model: str = option("base", "tiny, base, small, another model's full name, or a folder.")
-        language: str | None = option(None, "A code such as de. By default it is detected.")
+        model: str = option(
+            "base", "tiny, base or small, another model's name on Hugging Face, or a folder."
+        )
+        language: str | None = option(
+            None, "A language code, such as de. By default it is detected."
+        )
 
     def model_files(self) -> list[ModelFile]:
         _require_transformers()

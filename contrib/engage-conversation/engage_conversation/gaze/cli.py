@@ -33,7 +33,9 @@ Folder = Annotated[
     Path, typer.Option("--output", "-o", metavar="DIR", help="The pair's folder of results.")
 ]
 
-app = typer.Typer(no_args_is_help=True, help="Gaze in a pair who wear eye-tracking glasses.")
+app = typer.Typer(
+    no_args_is_help=True, help="Label the gaze of two people with eye-tracking glasses."
+)
 
 
 def _with_progress(session: "Session", view: "View") -> Iterator["Sight"]:
@@ -126,7 +128,7 @@ def label(pair: PairFile, output: Folder, settings: Settings) -> None:
 def summarize(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The pair's folder of results.")],
 ) -> None:
-    """Read pair.eaf back, corrections winning, and write summary.csv and summary.png."""
+    """Summarise pair.eaf, with your corrections, in summary.csv and summary.png."""
     from engage_conversation.gaze.elan import FILE_NAME, read_elan
     from engage_conversation.gaze.summary import (
         COLUMNS,
