@@ -30,6 +30,7 @@ nav:
   - Using engage:
       - install.md
       - usage.md
+      - watch.md
       - recordings.md
       - transcripts.md
       - layout.md

@@ -13,6 +13,7 @@ from engage_fw.api import (
     open_recording,
     open_session,
     pick_moments,
+    watch,
 )
 from engage_fw.errors import (
     Cancelled,
@@ -33,7 +34,11 @@ from engage_fw.privacy.names import is_name
 from engage_fw.records.events import (
     AudioEventFound,
     Event,
+    FacesWithdrawn,
     FrameAnalyzed,
+    IntervalFinished,
+    LiveStatus,
+    LowBegan,
     Progress,
     RunFinished,
     RunStarted,
@@ -48,6 +53,7 @@ from engage_fw.records.faces import (
     FrameRecord,
     HeadPose,
 )
+from engage_fw.records.feeds import Feed, FeedRequest
 from engage_fw.records.frames import BLANK, Box, Frame, Layout, Recording, Tile
 from engage_fw.records.measures import Measure
 from engage_fw.records.people import Person, Region
@@ -95,14 +101,20 @@ __all__ = [
     "Expression",
     "Face",
     "FaceRecord",
+    "FacesWithdrawn",
+    "Feed",
+    "FeedRequest",
     "Frame",
     "FrameAnalyzed",
     "FrameRecord",
     "HeadPose",
     "Interval",
+    "IntervalFinished",
     "Labelled",
     "Layout",
     "Line",
+    "LiveStatus",
+    "LowBegan",
     "Measure",
     "MediaError",
     "ModelFile",
@@ -148,4 +160,5 @@ __all__ = [
     "pick_moments",
     "read_table",
     "timeline_table",
+    "watch",
 ]

@@ -70,6 +70,31 @@ def analyze(
         return session.analyze(recording, output)
 
 
+def watch(
+    source: str | Path,
+    output: str | Path | None = None,
+    *,
+    listen: bool = False,
+    wait_s: float | None = None,
+    config: Config = None,
+    observers: Sequence[Observer] = (),
+    **settings: Any,
+) -> Report:
+    """Analyse an event while it is on, until it ends or Ctrl-C is pressed. Raises `EngageError`.
+
+    The other arguments are those of `analyze`. Observers also hear `IntervalFinished`, `LowBegan`,
+    `LiveStatus` and `FacesWithdrawn`.
+
+    Args:
+        source: `-`, a growing file, `camera`, `screen`, or the address of a stream.
+        output: The folder for the report's files, which are saved after each interval.
+        listen: Wait at the stream's address for a sender, such as OBS, instead of connecting to it.
+        wait_s: How long to wait for a source that has stopped.
+    """
+    with open_session(config=config, observers=observers, **settings) as session:
+        return session.watch(source, output, listen=listen, wait_s=wait_s)
+
+
 def analyze_pictures(
     pictures: Iterable[str | Path], *, config: Config = None, **settings: Any
 ) -> dict[Path, tuple[FaceRecord, ...]]:

@@ -1,6 +1,7 @@
 import itertools
 import logging
 import os
+import shutil
 import sys
 import types
 from pathlib import Path
@@ -124,3 +125,17 @@ def toys(install):
 @pytest.fixture
 def toy_flags(toys):
     return [part for key, value in toys.items() for part in (f"--{key.replace('_', '-')}", value)]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    chromium = (
+        shutil.which("chromium")
+        or shutil.which("chromium-browser")
+        or shutil.which("google-chrome")
+    )
+    if not chromium:
+        pytest.skip("needs Chromium")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium)

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from engage_fw.cli import analyze, authoring, batch, demo, exports, faces, plugins, privacy
+from engage_fw.cli import analyze, authoring, batch, demo, exports, faces, plugins, privacy, watch
 from engage_fw.cli.options import command
 from engage_fw.errors import PluginError
 from engage_fw.tools.process import tune_memory
@@ -39,6 +39,7 @@ def built_in_app() -> typer.Typer:
     app.callback()(_root)
     for function in (
         analyze.analyze,
+        watch.watch,
         batch.batch,
         exports.report,
         exports.clips,

@@ -33,12 +33,19 @@ def _mono(channels: Samples) -> Samples:
     return np.nan_to_num(mean, posinf=0, neginf=0)  # type: ignore[no-any-return]
 
 
-class _Run:
+def mix_into(samples: Samples, first: int, blocks: Iterable[tuple[int, Samples]]) -> None:
+    """Add blocks to `samples`. `first`, and the number beside each block, say where they start."""
+    for position, block in blocks:
+        inside = block[max(0, first - position) : max(0, first + len(samples) - position)]
+        samples[max(0, position - first) :][: len(inside)] += inside
+
+
+class ResampledRun:
     """Decoded frames of one format that follow each other without a hole."""
 
-    def __init__(self, start_s: float, frame: Any, rate: int) -> None:
+    def __init__(self, start_s: float, frame: Any, rate: int, block_s: float = BLOCK_S) -> None:
         self._shape, self._next_s = self._shape_of(frame), start_s
-        self._position = round(start_s * rate)
+        self._position, self._block_s = round(start_s * rate), block_s
         # Interleaved, because some versions of PyAV crash on the planes of eight channels.
         self._fifo, self._resampler = av.AudioFifo(), av.AudioResampler("flt", rate=rate)
 
@@ -53,7 +60,7 @@ class _Run:
         self._next_s += frame.samples / frame.sample_rate
         frame.pts = None
         self._fifo.write(frame)
-        if self._fifo.samples > BLOCK_S * frame.sample_rate:
+        if self._fifo.samples > self._block_s * frame.sample_rate:
             yield from self._resampled(self._fifo.read())
 
     def finish(self) -> Iterator[tuple[int, Samples]]:
@@ -119,7 +126,7 @@ class AudioReader:
         for start_s, frame in chain.from_iterable(self._frames(part, track) for part in parts):
             if run is None or not run.continues_with(start_s, frame):
                 yield from run.finish() if run else ()
-                run = _Run(start_s, frame, self._rate)
+                run = ResampledRun(start_s, frame, self._rate)
             yield from run.add(frame)
         yield from run.finish() if run else ()
 
@@ -139,9 +146,7 @@ class AudioReader:
                         max(0, n / self._rate) for n in (piece[0], piece[0] + len(piece[1]))
                     )
                     self._heard.append(Span(start, end))
-                for position, block in held:
-                    inside = block[max(0, first - position) : max(0, last - position)]
-                    samples[max(0, position - first) :][: len(inside)] += inside
+                mix_into(samples, first, held)
             yield samples
 
     def clips(self) -> Iterator[Clip]:

@@ -58,7 +58,7 @@ def _decodable(path: Path, streams: list[Stream]) -> list[Stream]:
     return decodable
 
 
-def _chosen_streams(path: Path, container: InputContainer) -> tuple[int | None, list[int]]:
+def chosen_streams(path: Path, container: InputContainer) -> tuple[int | None, list[int]]:
     streams = container.streams
     moving = [each for each in streams.video if not each.disposition & Disposition.attached_pic]
     video = next(iter(_decodable(path, list(moving))), None)
@@ -111,7 +111,7 @@ def _read_packets(
 def _scan(
     path: Path, section: Section | None, container: InputContainer
 ) -> tuple[Scan, JoinFinder | None]:
-    scan = Scan(section, format_of(container), *_chosen_streams(path, container))
+    scan = Scan(section, format_of(container), *chosen_streams(path, container))
     stated_start_s, stated_end_s = (container.start_time or 0) / av.time_base, 0.0
     if scan.format in STATE_THEIR_LENGTH:
         stated_end_s = (container.duration or 0) / av.time_base

@@ -32,6 +32,9 @@ class MediaSource(ExitStack, ABC):
     rereadable = True
     """Whether `frames` can be called a second time."""
 
+    is_live = False
+    """Whether frames come as they happen, so that none may wait for a batch to fill."""
+
     @abstractmethod
     def frames(self, times: Iterable[float]) -> Generator[Frame, None, None]:
         """The frames at ascending times, until either runs out. Unreadable ones are left out."""
@@ -55,6 +58,11 @@ class MediaSource(ExitStack, ABC):
     @property
     def gaps(self) -> list[Gap]:
         """What has been found to be damaged so far."""
+        return []
+
+    @property
+    def warnings(self) -> list[str]:
+        """What else a reader of the report must know about the source."""
         return []
 
 

@@ -33,6 +33,23 @@ def _next_keyframe_s(part: Part, time_s: float) -> float:
     return float(following[0]) if len(following) else part.span.end_s
 
 
+def as_displayed(
+    path: Path, picture: VideoFrame, aspect: Any, reformatter: VideoReformatter
+) -> Any:
+    """RGB pixels, stretched by the `aspect` of a pixel and turned as the picture asks."""
+    refuse_if_large(path, picture.width, picture.height)
+    width = round(picture.width * aspect) if 0.25 <= aspect <= 4 else picture.width
+    pixels = reformatter.reformat(picture, width, format="rgb24", threads=1).to_ndarray()
+    matrix = picture.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return np.ascontiguousarray(pixels)
+    # FFmpeg's matrix takes (x, y) to (ax + cy, bx + dy): turns and mirrors alike.
+    a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+    if abs(b) > abs(a):
+        pixels, a, d = pixels.swapaxes(0, 1), c, b
+    return np.ascontiguousarray(pixels[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1])
+
+
 class _PartReader:
     def __init__(
         self, path: Path, part: Part, container: InputContainer, unreadable: list[Span]
@@ -66,7 +83,9 @@ class _PartReader:
             picture = self._decode(captured_s)
             if picture is None or self._is_unreadable(time_s):
                 return None
-            self._last = Frame(time_s, self._as_displayed(picture), captured_s)
+            aspect = self._stream.sample_aspect_ratio or 1
+            pixels = as_displayed(self._path, picture, aspect, self._reformatter)
+            self._last = Frame(time_s, pixels, captured_s)
         return (
             Frame(time_s, self._last.pixels, captured_s)
             if captured_s == self._last.captured_s
@@ -119,20 +138,6 @@ class _PartReader:
             for start in damaged
         ]
         return not (damaged and self._is_unreadable(max(0, captured_s)))
-
-    def _as_displayed(self, picture: VideoFrame) -> Any:
-        refuse_if_large(self._path, picture.width, picture.height)
-        aspect = self._stream.sample_aspect_ratio or 1
-        width = round(picture.width * aspect) if 0.25 <= aspect <= 4 else picture.width
-        pixels = self._reformatter.reformat(picture, width, format="rgb24", threads=1).to_ndarray()
-        matrix = picture.side_data.get("DISPLAYMATRIX")
-        if matrix is None:
-            return np.ascontiguousarray(pixels)
-        # FFmpeg's matrix takes (x, y) to (ax + cy, bx + dy): turns and mirrors alike.
-        a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
-        if abs(b) > abs(a):
-            pixels, a, d = pixels.swapaxes(0, 1), c, b
-        return np.ascontiguousarray(pixels[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1])
 
 
 class VideoReader(ExitStack):

@@ -38,6 +38,11 @@ class OutputFolder:
             with locked(path):  # another run may be half-way through publishing
                 self._refuse_to_replace(expected, self._own_files(self._earlier()))
 
+    def refuse_earlier_report(self) -> None:
+        """For a live run, since the report of an earlier one cannot be made again."""
+        if os.path.lexists(self.path / FILE_NAME):
+            raise ConfigError(f"{self.path} already holds a report; choose another folder")
+
     def _earlier(self) -> Report | None:
         try:
             return load_report(self.path) if os.path.lexists(self.path / FILE_NAME) else None

@@ -29,4 +29,6 @@ class RunContext:
     def report_progress(self, task: str, time_s: float) -> None:
         """Every long loop calls this, so it is also where a run is stopped."""
         self.stop_if_due()
+        if self.source.is_live:
+            self.events.limit_backlog()
         self.events.publish(Progress(task, time_s))

@@ -11,6 +11,8 @@ from engage_fw.media.prefetch import in_batches, read_ahead
 from engage_fw.pipeline.context import RunContext
 from engage_fw.plugins.manager import PluginManager
 from engage_fw.privacy.gate import Admission, LastSeen, Tracked
+from engage_fw.privacy.live_gate import LiveGate
+from engage_fw.records.events import FacesWithdrawn
 from engage_fw.records.faces import Detection
 from engage_fw.records.frames import Frame, Layout
 from engage_fw.records.limits import MOST_FACES
@@ -18,6 +20,10 @@ from engage_fw.records.spans import clock
 
 
 def _batches(run: RunContext, times: Iterable[float]) -> Generator[list[Frame], None, None]:
+    if run.source.is_live:
+        with closing(run.source.frames(times)) as frames:
+            yield from ([run.gate.blank_regions(frame)] for frame in frames)
+        return
     with closing(read_ahead(run.source.frames(times), depth=4)) as frames:
         yield from in_batches(map(run.gate.blank_regions, frames))
 
@@ -65,6 +71,21 @@ def _tracked(run: RunContext, times: Iterable[float]) -> Iterator[list[tuple[Fra
             ]
 
 
+def _cleared_as_they_come(
+    run: RunContext, gate: LiveGate, times: Iterable[float]
+) -> Iterator[list[Admission]]:
+    """Each frame waits for the next, since a burst takes a cleared face on both of its sides."""
+    held: list[tuple[Frame, Tracked]] = []
+    for frame, tracked in itertools.chain.from_iterable(_tracked(run, times)):
+        gate.watch(frame, tracked)
+        if withdrawn := gate.reconsider():
+            run.events.publish(FacesWithdrawn(withdrawn))
+        yield [gate.admit(*each) for each in held]
+        held, gate.held_s = [(frame, tracked)], frame.time_s
+    gate.decide(continuous=True)
+    yield [gate.admit(*each) for each in held]
+
+
 def admitted(run: RunContext, times: Iterable[float]) -> Generator[list[Admission], None, None]:
     """Batches of frames that have passed the gate.
 
@@ -75,6 +96,9 @@ def admitted(run: RunContext, times: Iterable[float]) -> Generator[list[Admissio
     if not gate.identifies:
         for batch in _tracked(run, times):
             yield [gate.admit(frame, tracked) for frame, tracked in batch]
+        return
+    if isinstance(gate, LiveGate):
+        yield from _cleared_as_they_come(run, gate, times)
         return
     if not run.source.rereadable:
         raise PrivacyError("finding the listed people takes a recording that can be read twice")

@@ -6,6 +6,8 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 from engage_fw.records.events import Observer
 
+LONGEST_BACKLOG = 1000
+
 
 class _Subscription:
     """One observer, which hears the events in order on a thread of its own."""
@@ -13,10 +15,12 @@ class _Subscription:
     def __init__(self, observer: Observer) -> None:
         self.error: BaseException | None = None
         self.latest: Future[None] | None = None
+        self.sent = self.delivered = 0
         self._observer = observer
         self._thread = ThreadPoolExecutor(1, "engage-observer")
 
     def send(self, event: object) -> None:
+        self.sent += 1
         self.latest = self._thread.submit(self._deliver, event)
 
     def _deliver(self, event: object) -> None:
@@ -25,6 +29,7 @@ class _Subscription:
                 self._observer(event)
         except BaseException as error:
             self.error = error
+        self.delivered += 1
 
     def close(self) -> None:
         self._thread.shutdown(cancel_futures=True)
@@ -50,6 +55,12 @@ class EventBus:
         """Return once this subscriber has heard all events so far."""
         if (subscription := self._subscriptions.get(subscriber)) and subscription.latest:
             wait([subscription.latest])
+
+    def limit_backlog(self) -> None:
+        """Wait for any observer that is far behind, so that an endless run cannot fill memory."""
+        for key, subscription in list(self._subscriptions.items()):
+            if subscription.sent - subscription.delivered > LONGEST_BACKLOG:
+                self.wait_for(key)
 
     def drain(self) -> None:
         """Return once everyone has heard everything, also what was published in reply."""

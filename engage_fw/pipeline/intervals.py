@@ -30,7 +30,7 @@ class _ByTime(Generic[Timed]):
         ]
 
 
-def _spans(duration_s: float, interval_s: float) -> list[Span]:
+def interval_spans(duration_s: float, interval_s: float) -> list[Span]:
     count = max(1, math.ceil((duration_s - SLIVER_S) / interval_s))
     return [
         Span(*edges) for edges in pairwise([*(n * interval_s for n in range(count)), duration_s])
@@ -85,7 +85,10 @@ def _seconds_of(label: str, span: Span, events: Sequence[AudioEvent]) -> float:
 
 
 def count_intervals(
-    observations: Observations, interval_s: float, heard: Sequence[Span], stages: Collection[str]
+    observations: Observations,
+    spans: Sequence[Span],
+    heard: Sequence[Span],
+    stages: Collection[str],
 ) -> tuple[Interval, ...]:
     """`heard` is where sound was judged, and `stages` are those that were on."""
     frames, times = observations.frames, [frame.time_s for frame in observations.frames]
@@ -115,4 +118,4 @@ def count_intervals(
             measures=measures,
         )
 
-    return tuple(map(counted, _spans(observations.recording.duration_s, interval_s)))
+    return tuple(map(counted, spans))

@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
 from attrs import define, evolve, field, frozen
 
-from engage_fw.records.faces import FrameRecord
+from engage_fw.pipeline.frame_log import FrameLog
 from engage_fw.records.measures import Measure
 from engage_fw.records.sound import AudioEvent, Tone
 from engage_fw.records.spans import Span, joined
 
 TOUCHING_S = 0.01
 SILENCE_DBFS = -120
+Timed = TypeVar("Timed", bound=Span)
 
 
 @frozen
@@ -31,12 +33,19 @@ class Hearing:
     heard: tuple[Span, ...] = ()
     undeclared: tuple[Measure, ...] = ()
 
+    def until(self, end_s: float) -> "Hearing":
+        def cut(spans: tuple[Timed, ...]) -> tuple[Timed, ...]:
+            begun = (span for span in spans if span.start_s < end_s)
+            return tuple(evolve(s, end_s=end_s) if s.end_s > end_s else s for s in begun)
+
+        return Hearing(cut(self.events), cut(self.tones), cut(self.heard), self.undeclared)
+
 
 @define
 class ObservationLog:
     """Each branch appends to its own list, so any thread can read at any moment."""
 
-    frames: list[FrameRecord] = field(factory=list)
+    frames: FrameLog = field(factory=FrameLog)
     clips: list[HeardClip] = field(factory=list)
 
     def hearing(self) -> Hearing:

@@ -2,7 +2,7 @@
 
 import itertools
 import threading
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -11,13 +11,14 @@ from engage_fw.pipeline.audio import listen
 from engage_fw.pipeline.context import RunContext
 from engage_fw.pipeline.detection import admitted
 from engage_fw.pipeline.observations import ObservationLog
-from engage_fw.pipeline.reporting import make_report
+from engage_fw.pipeline.reporting import fuse_log, make_report
 from engage_fw.pipeline.video import VideoBranch
 from engage_fw.privacy.gate import Admission
 from engage_fw.records.faces import FrameRecord
 from engage_fw.records.frames import Frame
 from engage_fw.records.report import Report
-from engage_fw.records.timeline import Observations
+from engage_fw.records.spans import Span
+from engage_fw.records.timeline import Observations, Timeline
 
 
 class Run:
@@ -25,6 +26,15 @@ class Run:
         self.context, self.log = context, ObservationLog()
         self._video = VideoBranch(context, keep_details)
         self._reporting = threading.Lock()
+
+    @property
+    def watches(self) -> bool:
+        return bool(self.context.plugins.serving("plan_frames"))
+
+    @property
+    def listens(self) -> bool:
+        hooks, context = ("detect_audio_events", "analyze_clip"), self.context
+        return context.source.recording.has_audio and any(map(context.plugins.serving, hooks))
 
     def planned_times(self) -> Iterable[float]:
         recording = self.context.source.recording
@@ -44,13 +54,10 @@ class Run:
     def observe(self) -> None:
         """Fill the log: listen in a second thread while watching in this one."""
         context, source = self.context, self.context.source
-        hears = source.recording.has_audio and any(
-            map(context.plugins.serving, ("detect_audio_events", "analyze_clip"))
-        )
         with ThreadPoolExecutor(1, "engage-listen") as pool:
-            listening = pool.submit(listen, context, self.log) if hears else None
+            listening = pool.submit(listen, context, self.log) if self.listens else None
             try:
-                if context.plugins.serving("plan_frames"):
+                if self.watches:
                     with closing(self.watch(self.planned_times())) as frames:
                         for _, record in frames:
                             self.log.frames.append(record)
@@ -64,7 +71,12 @@ class Run:
         if source.gaps and not self.log.frames and not self.log.hearing().heard:
             raise MediaError(f"{source.recording.name} is too damaged to decode")
 
-    def report(self) -> tuple[Report, Observations]:
-        """What the log holds so far. Any thread may ask, at any moment."""
+    def report(self, spans: Sequence[Span] = ()) -> tuple[Report, Observations]:
+        """What the log holds so far, or of these intervals. Any thread may ask, at any moment."""
         with self._reporting:
-            return make_report(self.context, self.log)
+            return make_report(self.context, self.log, spans)
+
+    def timeline(self, spans: Sequence[Span]) -> Timeline:
+        """Only the intervals and the moments, of these spans."""
+        with self._reporting:
+            return fuse_log(self.context, self.log, spans).timeline

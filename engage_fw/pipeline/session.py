@@ -15,23 +15,29 @@ from engage_fw.config.settings import Settings
 from engage_fw.errors import ConfigError, EngageError, PrivacyError
 from engage_fw.logs import log
 from engage_fw.media.container import probe
+from engage_fw.media.live.source import LiveSource
 from engage_fw.media.meetings import Meeting, meeting_at
 from engage_fw.media.sources import FileSource, MediaSource
 from engage_fw.output.folder import OutputFolder, rendered
 from engage_fw.pipeline.context import RunContext
 from engage_fw.pipeline.event_bus import EventBus
+from engage_fw.pipeline.live import Follower, stopping_on_interrupt
 from engage_fw.pipeline.receipt import Receipt
 from engage_fw.pipeline.run import Run
 from engage_fw.pipeline.side_files import SideFiles
 from engage_fw.pipeline.transcription import transcribed
+from engage_fw.plugins.feeds import feed_for
 from engage_fw.plugins.manager import PluginManager
 from engage_fw.plugins.selection import select
 from engage_fw.plugins.stages import STAGES
 from engage_fw.privacy.gate import Gate
+from engage_fw.privacy.live_gate import LiveGate
 from engage_fw.privacy.redaction import hide_excluded_names
 from engage_fw.privacy.rules import Policy, load_rules, unmet_rule
 from engage_fw.records.events import Observer, RunFinished, RunStarted
+from engage_fw.records.feeds import FeedRequest
 from engage_fw.records.report import Report
+from engage_fw.records.spans import Span
 
 USUAL_FILES = ("timeline.csv", "report.html")
 
@@ -57,6 +63,7 @@ class Session:
         self._lending = threading.RLock()  # held while a report so far uses the run's plugins
         self._stopping, self._busy = threading.Event(), threading.Lock()
         self._report_so_far: Callable[[], Report] | None = None
+        self._live: LiveSource | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -84,6 +91,12 @@ class Session:
         The session can go on to other recordings.
         """
         self._stopping.set()
+        self.stop()
+
+    def stop(self) -> None:
+        """End the `watch` in progress, from any thread. It writes and returns its report."""
+        if live := self._live:
+            live.end()
 
     def analyze(self, recording: str | Path | Meeting, output: str | Path | None = None) -> Report:
         """Analyse a recording, and write the report's files if `output` names a folder.
@@ -97,6 +110,34 @@ class Session:
         path = meeting.recording
         receipt = Receipt(self.settings.receipt, path, inputs) if self.settings.receipt else None
         return self.analyze_source(lambda: FileSource(probe(path)), folder, meeting, receipt)
+
+    def watch(
+        self,
+        source: str | Path,
+        output: str | Path | None = None,
+        *,
+        listen: bool = False,
+        wait_s: float | None = None,
+    ) -> Report:
+        """Analyse a live source until it ends, `stop` is called or Ctrl-C is pressed.
+
+        The arguments are those of `engage_fw.watch`. Raises `EngageError`.
+        """
+        feed = feed_for(FeedRequest(str(source), listen, wait_s))
+        if self.settings.receipt or "transcriber" in self.plugins.context.stages:
+            raise ConfigError("--receipt and --transcribe take a file that can be read twice")
+        folder = None if output is None else OutputFolder(Path(output), USUAL_FILES, self.inputs)
+        if folder:
+            folder.refuse_earlier_report()
+        self.plugins.check()  # before the wait for a stream
+        live = LiveSource(feed, self.settings.interval)
+
+        def connect() -> LiveSource:
+            self._live = live
+            return live.connect()
+
+        with live, stopping_on_interrupt(live.end):
+            return self.analyze_source(connect, folder)
 
     def report_so_far(self) -> Report | None:
         """The report on what the analysis in progress has observed, or None if there is none.
@@ -156,9 +197,10 @@ class Session:
             stack.enter_context(plugins.running(picks, events))
             stack.callback(events.close)  # no event may reach a plugin that is closed
             events.subscribe(plugins.subscribers())
-            gate = Gate(self.rules, plugins)
+            gate = (LiveGate if source.is_live else Gate)(self.rules, plugins)
             gate.enrol()
-            log.debug("run started", recording=recording.name, duration_s=recording.duration_s)
+            length_s = None if source.is_live else recording.duration_s  # JSON has no infinity
+            log.debug("run started", recording=recording.name, duration_s=length_s)
             events.publish(RunStarted(recording))
             context = RunContext(source, plugins, gate, events, self._stopping)
             yield Run(context, details or self.settings.per_face)
@@ -190,8 +232,8 @@ class Session:
         settings = evolve(self.settings, transcript=found.transcript, chat=found.chat)
         side_files = SideFiles(settings, self.rules, has_unnamed)
 
-        def report_of(run: Run, is_final: bool = False) -> Report:
-            report, observations = run.report()
+        def report_of(run: Run, spans: Sequence[Span] = (), is_final: bool = False) -> Report:
+            report, observations = run.report(spans)
             warnings = (*report.warnings, *left_out)
             title = found.title and hide_excluded_names(found.title, self.rules)
             report = evolve(report, title=title, index=found.index, warnings=warnings)
@@ -206,11 +248,16 @@ class Session:
         with self._run(open_source) as run:
             self._report_so_far = partial(report_of, run)
             try:
-                run.observe()
+                source, follower = run.context.source, None
+                if isinstance(source, LiveSource):
+                    follower = Follower(run, source, partial(report_of, run), folder)
+                (follower or run).observe()
                 report = report_of(run, is_final=True)
                 run.context.stop_if_due()
                 if folder:
                     report = folder.publish(report, rendered(report, self.plugins))
+                if follower:
+                    follower.announce(report.intervals)
                 if receipt:
                     receipt.write(run.context, (folder.path / n for n in report.files if folder))
                 log.debug("run finished", timings=report.timings)

@@ -14,7 +14,7 @@ NEXT_TIME = "Next time, record the gallery view, with the audience's cameras on.
 
 
 def about_the_file(
-    recording: Recording, gaps: Sequence[Gap], stages: Collection[str]
+    recording: Recording, gaps: Sequence[Gap], stages: Collection[str], is_live: bool = False
 ) -> Iterator[str]:
     if not recording.has_video and "frame" in stages:
         yield "The recording has no video, so nobody was seen."
@@ -26,10 +26,8 @@ def about_the_file(
         ]
         if stretches:
             more = f" and {len(stretches) - GAPS_NAMED} more" if len(stretches) > GAPS_NAMED else ""
-            yield (
-                "The file is damaged or cut short: "
-                f"its {noun} is missing from {', '.join(stretches[:GAPS_NAMED])}{more}."
-            )
+            cause = "The stream was interrupted" if is_live else "The file is damaged or cut short"
+            yield f"{cause}: its {noun} is missing from {', '.join(stretches[:GAPS_NAMED])}{more}."
 
 
 def about_the_faces(
@@ -74,3 +72,13 @@ def about_privacy(privacy: PrivacySummary, doubts: Counter[str]) -> Iterator[str
         )
     for reason, count in doubts.most_common(DOUBTS_NAMED):
         yield f"Why {count} of those faces could not be cleared: {reason}"
+
+
+def about_withdrawals(faces: int, tainted_plugins: Sequence[str]) -> Iterator[str]:
+    if faces:
+        yield (
+            "Faces that were analysed, and withdrawn when a later view no longer cleared them, "
+            f"over all sampled frames: {faces}."
+        )
+    if tainted_plugins:
+        yield f"The results of {', '.join(tainted_plugins)} are left out, as they had seen those."

@@ -14,7 +14,7 @@ from engage_fw.privacy.between import stays, surroundings
 from engage_fw.privacy.clearance import Clearance, is_in_regions, regions_of
 from engage_fw.privacy.matching import Answers, Outcome, Search, matchers_for
 from engage_fw.privacy.portraits import with_portraits
-from engage_fw.records.faces import Detection, Face
+from engage_fw.records.faces import Detection, Face, FrameRecord
 from engage_fw.records.frames import Box, Frame, Layout, Tile
 from engage_fw.records.people import Person
 from engage_fw.records.report import PrivacySummary
@@ -61,6 +61,7 @@ class Gate:
         self._present: list[dict[int, Box]] = []
         self.doubts: Counter[str] = Counter()
         """How many faces were left uncleared for each reason."""
+        self.faces_withdrawn = 0
         self.identifies = any(
             map(plugins.serving, ("watch_faces", "exclude_tracks", "match_person"))
         )
@@ -97,13 +98,8 @@ class Gate:
 
     def decide(self, continuous: bool) -> None:
         """Close the first pass. `continuous` frames are moments of one recording."""
-        if banned := self._plugins.ask_all("exclude_tracks"):
-            self._clearance.banned = set().union(*banned)
-        for person, (enrolled, matchers) in self._enrolled.items():
-            answers = tuple(Answers.of(self._plugins, pick, enrolled) for pick in matchers)
-            self._clearance.searches[person] = Search(person, answers)
+        self._ask_plugins(continuous)
         self._enrolled.clear()
-        self._present = self._with_misses_filled() if continuous else [{} for _ in self._seen]
         for person, outcome in self.outcomes.items():
             if outcome == "never matched":
                 log.warning(
@@ -112,6 +108,14 @@ class Gate:
                 )
             elif outcome == "camera off":
                 log.info(f"{person.label} took part with their camera off")
+
+    def _ask_plugins(self, continuous: bool) -> None:
+        if banned := self._plugins.ask_all("exclude_tracks"):
+            self._clearance.banned = set().union(*banned)
+        for person, (enrolled, matchers) in self._enrolled.items():
+            answers = tuple(Answers.of(self._plugins, pick, enrolled) for pick in matchers)
+            self._clearance.searches[person] = Search(person, answers)
+        self._present = self._with_misses_filled() if continuous else [{} for _ in self._seen]
 
     def _with_misses_filled(self) -> list[dict[int, Box]]:
         """Where each track may be in each frame: a detector misses a head that is turned away."""
@@ -128,7 +132,7 @@ class Gate:
 
     def admit(self, frame: Frame, tracked: Tracked) -> Admission:
         """Leave out, and blank, whoever is not cleared. `frame` has its regions blanked."""
-        regions, layout = self._excluded_regions(frame), frame.layout or Layout()
+        regions = self._excluded_regions(frame)
         verdicts = {
             track: not is_in_regions(d.box, regions)
             and self._clearance.of_face(frame, track, d.box)
@@ -145,13 +149,7 @@ class Gate:
         if fewest > 1 and sum(frame.may_be_live(d.box) for d in shown.values()) < fewest:
             shown = {}
         hidden = [tracked[track].box for track in tracked.keys() - shown.keys()]
-        occupied = {layout.tile_of(each.box) for each in tracked.values()}
-        empty = {
-            tile: not is_in_regions(tile.box, regions)
-            and self._clearance.of_tile(frame, tile, tracked.keys())
-            for tile in layout.tiles
-            if tile not in occupied
-        }
+        empty = self._empty_tiles(frame, tracked, regions)
         blanked = blanking.showing_only(
             frame,
             [each.box for each in shown.values()],
@@ -159,7 +157,26 @@ class Gate:
             hidden + self._undetected(frame, tracked),
             is_opt_in=bool(self.rules.opt_in_lists),
         )
-        return Admission(blanked, shown, _cameras_off(empty) if frame.layout else None, left_out)
+        return Admission(
+            blanked, shown, count_cameras_off(empty) if frame.layout else None, left_out
+        )
+
+    def _empty_tiles(
+        self, frame: Frame, tracked: Tracked, regions: Sequence[Box]
+    ) -> dict[Tile, bool | None]:
+        """The verdict on each tile without a face."""
+        layout = frame.layout or Layout()
+        occupied = {layout.tile_of(each.box) for each in tracked.values()}
+        return {
+            tile: not is_in_regions(tile.box, regions)
+            and self._clearance.of_tile(frame, tile, tracked.keys())
+            for tile in layout.tiles
+            if tile not in occupied
+        }
+
+    def reviewed(self, record: FrameRecord) -> FrameRecord:
+        """An admitted frame's record under the latest verdicts, which only a live run revises."""
+        return record
 
     def _undetected(self, frame: Frame, tracked: Tracked) -> list[Box]:
         if not self._present:
@@ -216,7 +233,7 @@ class Gate:
         )
 
 
-def _cameras_off(verdicts: Mapping[Tile, bool | None]) -> int | None:
+def count_cameras_off(verdicts: Mapping[Tile, bool | None]) -> int | None:
     """None if one of them may be an excluded person's, so that the count is not known."""
     off = [verdict for tile, verdict in verdicts.items() if not tile.camera_on]
     return None if None in off else off.count(True)

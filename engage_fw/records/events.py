@@ -9,6 +9,7 @@ from engage_fw.records.faces import FrameRecord
 from engage_fw.records.frames import Recording
 from engage_fw.records.report import Report
 from engage_fw.records.sound import AudioEvent
+from engage_fw.records.timeline import Interval, Moment
 
 
 @frozen
@@ -47,13 +48,64 @@ class AudioEventFound:
 
 
 @frozen
+class IntervalFinished:
+    """In a live run, an interval is over. The final report may still revise its figures."""
+
+    interval: Interval
+
+
+@frozen
+class LowBegan:
+    """In a live run, a low has lasted long enough to be beyond chance, and is going on."""
+
+    low: Moment
+
+
+@frozen
+class LiveStatus:
+    """How a live run stands, sent every few seconds.
+
+    Attributes:
+        time_s: How far the analysis has come.
+        steps: The last ten minutes in steps of three sampled frames, or at least 15 seconds. The
+            last one ends at `time_s`.
+        low: The low that is going on.
+        is_receiving: False while the source is silent or has dropped.
+        is_behind: Whether frames or sound were dropped in the last minute.
+    """
+
+    time_s: float
+    steps: tuple[Interval, ...] = ()
+    low: Moment | None = None
+    is_receiving: bool = True
+    is_behind: bool = False
+
+
+@frozen
+class FacesWithdrawn:
+    """In a live run, these tracks were analysed but are no longer cleared. Forget them."""
+
+    tracks: frozenset[int]
+
+
+@frozen
 class RunFinished:
     """The last event of a run. The report's files are written by then."""
 
     report: Report
 
 
-Event = RunStarted | Progress | FrameAnalyzed | AudioEventFound | RunFinished
+Event = (
+    RunStarted
+    | Progress
+    | FrameAnalyzed
+    | AudioEventFound
+    | IntervalFinished
+    | LowBegan
+    | LiveStatus
+    | FacesWithdrawn
+    | RunFinished
+)
 """The events of the core. Plugins may publish objects of any other class too."""
 
 Observer = Callable[[Any], object]

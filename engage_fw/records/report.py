@@ -108,11 +108,9 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         """The report as `report.json` holds it."""
-        content: dict[str, Any] = _plain(evolve(self, frames=None))
+        content: dict[str, Any] = _plain(evolve(self, frames=None, intervals=()))
         del content["frames"]
-        for interval in content["intervals"]:
-            interval |= interval.pop("measures")
-        return content
+        return content | {"intervals": list(map(interval_dict, self.intervals))}
 
     def timeline_dataframe(self) -> pandas.DataFrame:
         """The columns of `timeline.csv`, unrounded. This needs the `pandas` extra."""
@@ -127,6 +125,13 @@ class Report:
             raise ConfigError("this report has no faces; analyse the recording with per_face=True")
         table = frame_rows(self.frames, self.measures)
         return evolve(table, columns=[*table.columns, *PROBABILITY_COLUMNS]).to_dataframe()
+
+
+def interval_dict(interval: Interval) -> dict[str, Any]:
+    """An interval as `report.json` holds it."""
+    content: dict[str, Any] = _plain(interval)
+    content |= content.pop("measures")
+    return content
 
 
 def _plain(value: Any) -> Any:

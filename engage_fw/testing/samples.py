@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from attrs import evolve
 
-from engage_fw.pipeline.intervals import count_intervals
+from engage_fw.pipeline.intervals import count_intervals, interval_spans
 from engage_fw.records.faces import Face, FaceRecord, FrameRecord, HeadPose
 from engage_fw.records.frames import Box, Frame, Layout, Recording
 from engage_fw.records.report import Report
@@ -107,7 +107,9 @@ def sample_observations() -> Observations:
         AudioEvent(48, 180, "pause", -60),
     )
     observations = Observations(Recording("sample.mp4", 180, True, True), frames, events)
-    intervals = count_intervals(observations, 60, [Span(0, 180)], ("face", "audio"))
+    intervals = count_intervals(
+        observations, interval_spans(180, 60), [Span(0, 180)], ("face", "audio")
+    )
     return evolve(observations, intervals=intervals)
 
 

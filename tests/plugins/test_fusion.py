@@ -23,7 +23,7 @@ from engage_fw import (
     analyze,
     joined,
 )
-from engage_fw.pipeline.intervals import count_intervals
+from engage_fw.pipeline.intervals import count_intervals, interval_spans
 from engage_plugins.attention.usual_pose import UsualPose
 from engage_plugins.emotion.jaanet.facs import PROTOTYPES, emotion_of
 from engage_plugins.frame.uniform import evenly_spaced
@@ -42,7 +42,9 @@ def fused(faces_at, duration_s, applause=(), step=5, measures=(), **options):
     observations = Observations(
         Recording("a", duration_s, True, True), frames, events, measures=measures
     )
-    intervals = count_intervals(observations, 60, [Span(0, duration_s)], ("face", "audio"))
+    intervals = count_intervals(
+        observations, interval_spans(duration_s, 60), [Span(0, duration_s)], ("face", "audio")
+    )
     observations = evolve(observations, intervals=intervals)
     return Rules(Rules.Options(**options)).fuse(observations)
 

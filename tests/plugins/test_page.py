@@ -30,20 +30,6 @@ from engage_plugins.report.html.plugin import render_page
 MARKUP = '</script><img src=x onerror="document.title=1">'
 
 
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    chromium = (
-        shutil.which("chromium")
-        or shutil.which("chromium-browser")
-        or shutil.which("google-chrome")
-    )
-    if not chromium:
-        pytest.skip("needs Chromium")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium)
-
-
 @pytest.fixture
 def show(browser, tmp_path):
     """Open a report. Any console error, and any request for more than the page, fails the test."""

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 FEWEST_BURSTS, SHORTEST_STEP_S = 5, 3
 HASTE, MOST_HASTY_BURSTS = 2.5, 16
+FIRST_LIVE_STEP_S = 9
 
 
 class LipSync(Plugin):
@@ -37,11 +38,13 @@ class LipSync(Plugin):
         self.loudness = Loudness()
         self.bursts: dict[float, list[Trace]] = {}
         self.due_s, self.step_s = 0.0, self.options.every_s
+        self.is_live = False
 
     @hookimpl
     def on_event(self, event: object) -> None:
         if isinstance(event, RunStarted):
             self.step_s = min(self.step_s, event.recording.duration_s / FEWEST_BURSTS)
+            self.is_live = math.isinf(event.recording.duration_s)
             self.due_s = 0 if event.recording.has_audio else math.inf
 
     @hookimpl
@@ -51,6 +54,8 @@ class LipSync(Plugin):
         if faces and frame.time_s >= self.due_s:
             self.bursts[frame.time_s] = watch_jaws(faces)
             step_s = self.step_s / (HASTE if self._is_unclear() else 1)
+            if self.is_live:  # the presenter counts as audience until they are found
+                step_s = min(step_s, max(FIRST_LIVE_STEP_S, frame.time_s / 2))
             self.due_s = frame.time_s + max(SHORTEST_STEP_S, step_s)
 
     def _is_unclear(self) -> bool:

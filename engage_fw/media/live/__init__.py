@@ -1,0 +1,1 @@
+"""Sources that are read once, as they happen."""

@@ -1,0 +1,138 @@
+"""Following a live run: its finished intervals, its lows as they begin, and its saved report."""
+
+import math
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+from engage_fw.errors import EngageError, PluginError
+from engage_fw.logs import log
+from engage_fw.media.live.source import LiveSource
+from engage_fw.output.folder import OutputFolder, rendered
+from engage_fw.pipeline.checkpoints import Checkpoints
+from engage_fw.pipeline.run import Run
+from engage_fw.pipeline.status import COMPARED_S, Lookout
+from engage_fw.privacy.live_gate import LiveGate
+from engage_fw.records.events import IntervalFinished, LiveStatus, LowBegan
+from engage_fw.records.report import Report
+from engage_fw.records.spans import Span
+from engage_fw.records.timeline import Interval
+
+TURN_S = 0.1
+BEHIND_FOR_S = 60
+STATUS_SHARE = 0.15  # of one core, at most
+
+
+class Follower:
+    """Its work in each turn is bounded, however long the event has lasted."""
+
+    def __init__(
+        self,
+        run: Run,
+        source: LiveSource,
+        report_of: Callable[[Sequence[Span]], Report],
+        folder: OutputFolder | None,
+    ) -> None:
+        gate, settings = run.context.gate, run.context.plugins.context
+        assert isinstance(gate, LiveGate)
+        self._run, self._source, self._gate, self._folder = run, source, gate, folder
+        self._publish = run.context.events.publish
+        self._interval_s = settings.interval_s
+        self._lookout = Lookout(run.timeline, settings.frames_per_minute)
+        self._checkpoints = Checkpoints(report_of, settings.interval_s)
+        self._announced = 0
+        self._status_of: object = None
+        self._status_due = 0.0
+        self._saving_error = ""
+
+    def observe(self) -> None:
+        """Fill the log as `Run.observe` does, until the source ends."""
+        run, over = self._run, threading.Event()
+        self._source.begin(run.watches, run.listens, looks_back=self._gate.identifies)
+        with ThreadPoolExecutor(1, "engage-follow") as pool:
+            following = pool.submit(self._follow, over)
+            try:
+                run.observe()
+                self._source.finish()
+            finally:
+                over.set()
+        following.result()
+        self._send_status(self._source.reached_s)
+
+    def _follow(self, over: threading.Event) -> None:
+        try:
+            while not over.wait(TURN_S):
+                self._run.context.stop_if_due()
+                self._take_turn()
+        finally:
+            self._source.end()  # after a fault anywhere, so that no branch waits for the stream
+
+    def _take_turn(self) -> None:
+        source, frames = self._source, self._run.log.frames
+        watched_s = min(source.watched_s, self._gate.held_s, source.reached_s)
+        finished = math.floor(min(watched_s, source.listened_s) / self._interval_s + 1e-9)
+        revised_s = self._gate.take_earliest_revision_s()
+        if finished > self._announced or revised_s < self._announced * self._interval_s:
+            report = self._checkpoints.up_to(max(finished, self._announced), revised_s)
+            self._save(report)
+            self.announce(report.intervals)
+        frames.pack_before(watched_s - COMPARED_S - 2 * self._lookout.step_s)
+        news = len(frames), watched_s // self._lookout.step_s, source.is_receiving
+        if news != self._status_of and time.monotonic() >= self._status_due:
+            began = time.thread_time()
+            self._send_status(watched_s)
+            self._status_due = time.monotonic() + (time.thread_time() - began) / STATUS_SHARE
+            self._status_of = news
+
+    def _save(self, report: Report) -> None:
+        """A full disk, or a file that is open in a spreadsheet, must not end the watch."""
+        try:
+            if self._folder:
+                self._folder.publish(report, rendered(report, self._run.context.plugins))
+        except PluginError:
+            raise
+        except EngageError as error:
+            if str(error) != self._saving_error:
+                log.warning(f"{error}; trying again after each interval")
+            self._saving_error = str(error)
+
+    def announce(self, intervals: Sequence[Interval]) -> None:
+        """Publish those that have not been published yet."""
+        for interval in intervals[self._announced :]:
+            self._publish(IntervalFinished(interval))
+        self._announced = max(self._announced, len(intervals))
+
+    def _send_status(self, now_s: float) -> None:
+        if not now_s:
+            return
+        steps, low, is_new = self._lookout.look(now_s)
+        if low and is_new:
+            self._publish(LowBegan(low))
+        is_behind = now_s < self._source.dropped_at_s + BEHIND_FOR_S
+        self._publish(LiveStatus(now_s, steps, low, self._source.is_receiving, is_behind))
+
+
+@contextmanager
+def stopping_on_interrupt(stop: Callable[[], None]) -> Iterator[None]:
+    """The first Ctrl-C or polite kill calls `stop`. The next one interrupts as usual."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+
+    def restore() -> None:
+        for number, handler in handlers.items():
+            signal.signal(number, handler or signal.SIG_DFL)
+
+    def handle(*_: object) -> None:
+        restore()
+        # This thread may have been interrupted with the source's state half changed.
+        threading.Thread(target=stop, name="engage-stop").start()
+
+    handlers = {n: signal.signal(n, handle) for n in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        restore()

@@ -1,0 +1,1 @@
+"""The page for the presenter's second screen."""
