@@ -19,7 +19,7 @@ SEPARATE_VOICES = "audio record"  # Zoom's folder with a sound file for each par
 VIEWS = (r"(?<![a-z])gallery(?![a-z])", r"_gvo_", r"^(?!.*_(avo|as)_)", r"_avo_", r"_as_")
 TRANSCRIPTS = (r"transcript\.(vtt|srt)$", r"\.(vtt|srt)$")
 # A chat that was saved by hand has the time of day, where the others count from the start.
-CHATS = (r"^(?!.*saved).*chat[^.]*\.txt$", r"chat[^.]*\.txt$", r"^gmt.*_recording\.txt$", r"\.sbv$")
+CHATS = (r"^(?!.*saved).*chat[^.]*\.txt$", r"chat[^.]*\.txt$", r"^gmt[^.]*\.txt$", r"\.sbv$")
 OUR_FILES = re.compile(r"highlight-\d+\.\w+|chapters\.vtt")
 NAMED_AT_MOST = 5
 
@@ -98,29 +98,39 @@ def _best(paths: Iterable[Path], patterns: Sequence[str]) -> Path | None:
 
 
 def _owner(side_file: Path, keys: Sequence[str]) -> str | None:
-    """The meeting that its name starts with, or the only one if its name has no date or number."""
+    """The meeting that its name starts with, or else the only one that it can belong to."""
     name = side_file.name.lower()
     if named := [key for key in keys if re.match(rf"{re.escape(key)}(?![^\W_]| \(\d)", name)]:
         return max(named, key=len)
-    return keys[0] if len(keys) == 1 and not re.search(r"\d", name) else None
+    # Teams names a transcript by the meeting's subject, and adds the time to the recording's name.
+    if re.search(r"\d", name):
+        keys = [key for key in keys if re.match(rf"{re.escape(Path(name).stem)}-\d{{8}}_", key)]
+    return keys[0] if len(keys) == 1 else None
 
 
 def _is_ours(path: Path) -> bool:
     return bool(OUR_FILES.fullmatch(path.name)) and path.with_name("report.json").exists()
 
 
+def _videos(paths: Iterable[Path]) -> list[Path]:
+    return [path for path in paths if path.suffix.lower() in VIDEO_SUFFIXES]
+
+
 def _meetings_of(folder: Path, recordings: Iterable[Path]) -> dict[str, Meeting]:
     views = defaultdict(list)
     for path in recordings:
         views[_key(path)].append(path)
+    local = [paths for paths in views.values() if ZOOM_LOCAL.match(paths[0].stem.lower())]
+    unfilmed = [paths for paths in local if not _videos(paths)]
+    if len(local) == 2 and len(unfilmed) == 1:  # Zoom's sound file, under another number
+        del views[_key(unfilmed[0][0])]
     side_files = defaultdict(list)
     for path in folder.iterdir():
         if path.is_file() and not path.name.startswith(".") and not _is_ours(path):
             side_files[_owner(path, list(views))].append(path)
     return {
         key: Meeting(
-            _best([p for p in paths if p.suffix.lower() in VIDEO_SUFFIXES] or paths, VIEWS)
-            or paths[0],
+            _best(_videos(paths) or paths, VIEWS) or paths[0],
             _best(side_files[key], TRANSCRIPTS),
             _best(side_files[key], CHATS),
         )
@@ -146,8 +156,8 @@ def meeting_of(recording: Path) -> Meeting:
     if not recording.is_file():
         return Meeting(recording)
     beside = [path for path in find_recordings(recording.parent, below=False) if not _is_ours(path)]
-    found = _meetings_of(recording.parent, [recording, *beside])[_key(recording)]
-    return evolve(found, recording=recording)
+    found = _meetings_of(recording.parent, [recording, *beside])
+    return evolve(found.get(_key(recording), Meeting(recording)), recording=recording)
 
 
 def meeting_at(path: Path) -> Meeting:

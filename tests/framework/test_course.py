@@ -49,6 +49,9 @@ def names(meeting):
         ),
         (["video1234.mp4", None, "meeting_saved_chat.txt"], ["audio1234.m4a", "notes.txt"]),
         (["Talk 1.MP4", "Talk 1.en.srt", "Talk 1.sbv"], ["Talk 10.vtt", "Talk 1 (2).vtt"]),
+        (["zoom_0.mp4", None, "chat.txt"], ["audio_only_16778240.m4a", "playback.m3u"]),
+        (["CS 101-20240304_100000-Meeting Recording.mp4", "CS 101.vtt", None], ["CS 10.vtt"]),
+        (["GMT20200504-100000_Algebra_640x360.mp4", None, "GMT20200504-100000_Algebra.txt"], []),
         (["a.mp4", None, None], ["report.json", "chapters.vtt", "highlight-1.mp4"]),
     ],
 )
