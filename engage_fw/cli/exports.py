@@ -7,6 +7,7 @@ import typer
 
 from engage_fw.cli.analyze import RecordingArgument
 from engage_fw.cli.options import PRIVACY_FLAGS, command
+from engage_fw.errors import ConfigError
 
 if TYPE_CHECKING:
     from engage_fw.config.settings import Settings
@@ -26,7 +27,18 @@ def _print_schema(wanted: bool) -> None:
 
 
 def _folder_of(report: Path) -> Path:
-    return report if report.is_dir() else report.parent
+    """The folder to add files to. Beside a renamed report, they would replace another's."""
+    from engage_fw.output.report_file import FILE_NAME, load_report
+
+    if report.is_dir():
+        return report
+    other = report.with_name(FILE_NAME)
+    if report.name != FILE_NAME and other.exists() and load_report(other) != load_report(report):
+        raise ConfigError(
+            f"{other} is another report, and would be replaced; "
+            f"move {report.name} to a folder of its own"
+        )
+    return report.parent
 
 
 @command("config", "report", "set")

@@ -105,3 +105,12 @@ def test_paths_on_two_windows_drives_get_names():
     paths = list(map(PureWindowsPath, [r"C:\a\x.mp4", r"D:\a\x.mp4", r"\\nas\talks\y.mp4"]))
     names = relative_names(paths, [path.parent for path in paths])
     assert [name.as_posix() for name in names] == ["C/a/x.mp4", "D/a/x.mp4", "nastalks/y.mp4"]
+
+
+def test_a_renamed_report_does_not_replace_the_one_beside_it(engage, analyze_call, call):
+    analyze_call("out", interval=5)
+    Path("out/last-week.json").write_bytes(Path("out/report.json").read_bytes())
+    analyze_call("out", per_face=True)
+    for command in ("report", "out/last-week.json"), ("clips", "out/last-week.json", call):
+        assert "another report" in engage(*command, status=2).output
+    assert Path("out/faces.csv").exists()
