@@ -645,6 +645,9 @@ def analyze_clip(clip: Clip, events: Sequence[AudioEvent]) -> None:
 def summarize(observations: Observations) -> Any:
     """What goes under `extras.NAME` in the report: anything that JSON can hold.
 
+    A plugin with `api = 2` is also asked for each report before the end, such as a live run's, so
+    it must keep what it has gathered. One for version 1 is asked only for the final report.
+
     ```python
     class FullestFrame(Plugin):
         @hookimpl

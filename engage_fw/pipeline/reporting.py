@@ -60,7 +60,7 @@ def fuse_log(run: RunContext, log: ObservationLog, spans: Sequence[Span] = ()) -
 
 
 def make_report(
-    run: RunContext, log: ObservationLog, spans: Sequence[Span] = ()
+    run: RunContext, log: ObservationLog, spans: Sequence[Span] = (), is_final: bool = False
 ) -> tuple[Report, Observations]:
     """The report, and the settled observations behind it. It changes neither `run` nor `log`."""
     plugins, profile, stages = run.plugins, run.gate.rules.profile, run.plugins.context.stages
@@ -69,6 +69,8 @@ def make_report(
     gaps = [gap for gap in run.source.gaps if not spans or gap.start_s < recording.duration_s]
     # What a plugin has learnt from a face cannot be taken back.
     tainted = plugins.serving("analyze_frame") if withdrawn else []
+    # Under API 1 a plugin is asked only once, so it may use up what it has gathered.
+    asked = [p for p in plugins.picks if p not in tainted and (is_final or p.kind.api > 1)]
     report = Report(
         recording=recording.name,
         duration_s=recording.duration_s,
@@ -98,12 +100,12 @@ def make_report(
         extras={
             pick.name: plugins.call(pick, "summarize", observations=observations)
             for pick in plugins.serving("summarize")
-            if pick not in tainted
+            if pick in asked
         },
         bands=tuple(
             band
             for pick in plugins.serving("draw_bands")
-            if pick not in tainted
+            if pick in asked
             for band in plugins.call(pick, "draw_bands")
         ),
         timings=dict(plugins.timings),

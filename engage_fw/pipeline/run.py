@@ -71,10 +71,12 @@ class Run:
         if source.gaps and not self.log.frames and not self.log.hearing().heard:
             raise MediaError(f"{source.recording.name} is too damaged to decode")
 
-    def report(self, spans: Sequence[Span] = ()) -> tuple[Report, Observations]:
+    def report(
+        self, spans: Sequence[Span] = (), is_final: bool = False
+    ) -> tuple[Report, Observations]:
         """What the log holds so far, or of these intervals. Any thread may ask, at any moment."""
         with self._reporting:
-            return make_report(self.context, self.log, spans)
+            return make_report(self.context, self.log, spans, is_final)
 
     def timeline(self, spans: Sequence[Span]) -> Timeline:
         """Only the intervals and the moments, of these spans."""

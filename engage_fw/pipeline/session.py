@@ -233,7 +233,7 @@ class Session:
         side_files = SideFiles(settings, self.rules, has_unnamed)
 
         def report_of(run: Run, spans: Sequence[Span] = (), is_final: bool = False) -> Report:
-            report, observations = run.report(spans)
+            report, observations = run.report(spans, is_final)
             warnings = (*report.warnings, *left_out)
             title = found.title and hide_excluded_names(found.title, self.rules)
             report = evolve(report, title=title, index=found.index, warnings=warnings)

@@ -16,7 +16,7 @@ from engage_fw.plugins.selection import select
 from engage_fw.plugins.stages import STAGES
 from engage_fw.records.faces import Face
 from engage_fw.records.rules import Rules
-from engage_fw.testing.calls import BATCHES, Ask, Call, recording_for
+from engage_fw.testing.calls import BATCHES, Ask, Call, calls_of, recording_for
 from engage_fw.testing.conventions import CONVENTIONS
 
 FINDS_PEOPLE = (
@@ -127,6 +127,12 @@ class Contract:
         """Units, signs and orders are those that the hooks state."""
         with self._plugins() as plugins, self._recording(plugins) as ask:
             CONVENTIONS[self.stage](ask)
+            if self.stage != "extra" or plugins.picks[-1].kind.api == 1:
+                return
+        calls = [call for call in recording_for("extra") if call[0].startswith("analyze_")]
+        with self._plugins() as plugins:
+            *_, first, second = self._results(plugins, calls + 2 * calls_of("summarize", False))
+        assert first == second, "a second report on the same observations differs"
 
 
 def _contents(value: Any) -> Any:

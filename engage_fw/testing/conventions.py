@@ -220,8 +220,6 @@ def extra(ask: Ask) -> None:
     results = {hook: ask(hook, **arguments) for hook, arguments in recording_for("extra")}
     for band in results["draw_bands"] or ():
         assert all(span.start_s < 3600 for span in band.spans), "a band's times are in seconds"
-    again = ask("summarize", observations=sample_observations())
-    assert again == results["summarize"], "a second report on the same observations differs"
 
 
 def report(ask: Ask) -> None:

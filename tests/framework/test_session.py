@@ -131,6 +131,8 @@ def test_a_report_so_far_keeps_its_plugins_open(install, toys, call):
             log.append("close")
 
     class Asked(Plugin):
+        api = 2
+
         @hookimpl
         def summarize(self):
             if threading.current_thread() is asker:
@@ -184,6 +186,24 @@ def test_a_report_can_be_made_at_any_moment_and_changes_nothing(install, toys, t
     assert counts == sorted(counts)
     assert (counts[0], early[0].engagement, early[-1].engagement) == (0, None, 0.5)
     assert final.intervals == analyze(video, **toys).intervals
+
+
+def test_a_plugin_for_the_first_api_is_summarized_only_at_the_end(install, toys, call):
+    class UsesUp(Plugin):
+        frames = 0
+
+        @hookimpl
+        def analyze_frame(self):
+            self.frames += 1
+            assert session.report_so_far().extras == {}
+
+        @hookimpl
+        def summarize(self):
+            return vars(self).pop("frames")
+
+    install("extra", "uses-up", UsesUp)
+    with open_session(**toys, plugin="uses-up") as session:
+        assert session.analyze(call).extras == {"uses-up": 4}
 
 
 class Stream(MediaSource):

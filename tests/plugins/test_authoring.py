@@ -79,6 +79,20 @@ def test_the_kit_catches_corners_for_sizes_and_a_scribbler(install):
         contract("face", "careless").test_inputs_are_left_unchanged()
 
 
+def test_only_since_api_2_must_a_summary_be_repeatable(install):
+    class UsesUp(Plugin):
+        @hookimpl
+        def summarize(self):
+            self.is_used, was_used = True, hasattr(self, "is_used")
+            return was_used
+
+    install("extra", "first", UsesUp)
+    install("extra", "second", type("Second", (UsesUp,), {"api": 2}))
+    contract("extra", "first").test_it_keeps_the_conventions_of_its_stage()
+    with pytest.raises(AssertionError, match="a second report"):
+        contract("extra", "second").test_it_keeps_the_conventions_of_its_stage()
+
+
 def test_a_scaffold_for_every_stage_installs_passes_its_tests_and_runs(
     engage, tmp_path, monkeypatch
 ):

@@ -51,6 +51,7 @@ def _longest(runs: Sequence[Labelled], interval: Span) -> str | None:
 class Scenes(Plugin):
     """What was on screen: a gallery, a speaker, slides or something else."""
 
+    api = 2
     needs = ("frame",)
     infers = ()
     reusable = True

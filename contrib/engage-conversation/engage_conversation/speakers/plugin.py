@@ -55,6 +55,7 @@ def _talk(interval: Span, turns: Sequence[Labelled]) -> dict[str, Any]:
 class Speakers(Plugin):
     """Who spoke when, under anonymous labels. Voice models stay in memory."""
 
+    api = 2
     needs = ("audio",)
     infers = ("identity",)
     models = (ENCODER,)
