@@ -136,7 +136,10 @@ def test_a_lull_is_placed_to_a_few_seconds(duration_s, lull):
 
 @pytest.mark.parametrize(
     ("people", "share", "duration_s", "spell_s"),
-    [(1, 0.8, 600, 0.1), (3, 0.9, 1200, 0.1), (8, 0.75, 600, 0.1), (8, 0.75, 600, 30)],
+    [
+        *((1, 0.8, 600, 0.1), (3, 0.9, 1200, 0.1), (8, 0.75, 600, 0.1)),
+        *((3, 0.8, 600, 30), (8, 0.75, 600, 30)),
+    ],
 )
 def test_at_most_one_even_recording_in_twenty_has_a_moment(people, share, duration_s, spell_s):
     timelines = (fused(drifting(people, share, spell_s, seed), duration_s) for seed in range(100))
@@ -186,6 +189,23 @@ def test_a_low_says_why():
         {},
         {"looked down": 4, "wrote a message": 2, "yawned": pytest.approx(1 / 12)},
     ]
+
+
+@pytest.mark.parametrize(
+    ("second", "lows"),
+    [
+        ({"yawning": True}, [(60, 120, "4 of 6 looked away"), (120, 180, "4 of 6 yawned")]),
+        ({"looking_away": True, "hidden": True}, [(60, 180, "2 of 6 looked away")]),
+    ],
+)
+def test_a_low_ends_where_its_cause_gives_way_to_another(second, lows):
+    def faces_at(t):
+        seen = {1: {"looking_away": True}, 2: second}.get(t // 60, {})
+        return [face(n, **(seen if n < 4 else {})) for n in range(6)]
+
+    found = fused(faces_at, 360).lowlights
+    assert [(m.start_s, m.end_s, re.split("[.,]", m.reason)[0]) for m in found] == lows
+    assert spans(fused(faces_at, 360, moments=1).lowlights) == [(60, 180)]
 
 
 def test_a_measure_with_a_cause_explains_only_those_who_look_away():

@@ -71,18 +71,20 @@ class Chance:
         looks = frames * self._evidence.looks.sum() / seen.sum()
         return max(1, float((looks * shares**2).sum() / freedom / (mean * (1 - mean))))
 
-    def memory_s(self, frames: NDArray[np.bool_]) -> float:
+    def memory_s(self, stretch: slice, rest: NDArray[np.bool_]) -> float:
         """How far apart two looks at a person are independent, by how often people switch.
 
-        This is twice the autocorrelation time of a two-state Markov chain fitted to these frames.
-        The margin is there because a fit that leaves out the longest lapses comes out short.
+        This is twice the autocorrelation time of a two-state Markov chain, in which each person
+        has one level in the stretch and another in the rest. The margin is there because a fit
+        that explains the longest lapses away comes out short.
         """
-        seats = self._seats[:, frames]
-        seats = seats[~np.isnan(seats).all(1)]
-        switches = np.nansum(np.diff(seats) ** 2)
+        switches = spread = 0.0
+        for seats in self._seats[:, stretch], self._seats[:, rest]:
+            taken = seats[~np.isnan(seats).all(1)]
+            switches += np.nansum(np.diff(taken) ** 2)
+            spread += np.nansum((taken - np.nanmean(taken, 1, keepdims=True)) ** 2)
         if not switches:
             return MEMORY_S
-        spread = np.nansum((seats - np.nanmean(seats, 1, keepdims=True)) ** 2)
         return max(MEMORY_S, 2 * float(4 * spread / switches - 1) * self._step)
 
     def people_behind(self, stretch: slice, sign: float) -> int:

@@ -53,6 +53,11 @@ def binomial_fit(share: ArrayLike) -> NDArray[np.float64]:
     return np.asarray(held * np.log(held) + (1 - held) * np.log(1 - held))
 
 
+def multinomial_fit(shares: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The same for several outcomes, with a row for each."""
+    return np.asarray((shares * np.log(shares.clip(1e-9))).sum(0))
+
+
 class Evidence:
     """The frames in which anyone was judged, with an array entry for each."""
 
@@ -82,6 +87,16 @@ class Evidence:
         frames = self.verdicts[self.frames_in(span)]
         counts = Counter(v.cause for each in frames for v in each if v.cause)
         return {cause: count / len(frames) for cause, count in counts.most_common()}
+
+    def shares_by_cause(self, frames: slice) -> NDArray[np.float64]:
+        """Causes x frames. Being engaged has a row too."""
+        counts = [Counter(v.cause for v in each) for each in self.verdicts[frames]]
+        causes = dict.fromkeys(cause for each in counts for cause in each)
+        return np.array([[each[cause] / each.total() for each in counts] for cause in causes])
+
+    def main_cause(self, frames: slice) -> str | None:
+        counts = Counter(v.cause for each in self.verdicts[frames] for v in each if v.cause)
+        return max(counts, key=counts.__getitem__, default=None)
 
     def people_who(self, cause: str, span: Span) -> int:
         """How many people showed a cause in a stretch, about once a minute or more."""

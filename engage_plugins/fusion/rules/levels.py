@@ -26,17 +26,21 @@ def partition(
     """The split that maximises the log-likelihood, less a penalty for each cut.
 
     This is optimal partitioning. `fit` gives the log-likelihood per unit of weight for a
-    stretch's mean value, up to terms that are the same for every split.
+    stretch's mean value, up to terms that are the same for every split. `values` may have
+    a row for each of several series.
     """
     fewest = max(2, round(SHORTEST_S / step_of(times)))
     cuts = np.append(np.arange(0, len(times), math.ceil(len(times) / MOST_CUTS)), len(times))
-    weight, total = (np.append(0, np.cumsum(each))[cuts] for each in (weights, values * weights))
+    weight, total = (
+        np.insert(each.cumsum(-1), 0, 0, -1)[..., cuts] for each in (weights, values * weights)
+    )
     best, previous = np.full(len(cuts), -math.inf), np.zeros(len(cuts), int)
     best[0] = 0
     for end, starts in enumerate(np.searchsorted(cuts, cuts - fewest, "right")):
         if starts:
             held = weight[end] - weight[:starts]
-            scores = best[:starts] + held * fit((total[end] - total[:starts]) / held) - penalty
+            means = (total[..., end, None] - total[..., :starts]) / held
+            scores = best[:starts] + held * fit(means) - penalty
             best[end], previous[end] = scores.max(), scores.argmax()
     chosen = [len(cuts) - 1]
     while chosen[-1]:

@@ -69,7 +69,11 @@ class Rules(Plugin):
         count, duration_s = self.options.moments, observations.recording.duration_s
         highs, dips = stretches.standing_out(evidence, duration_s)
         gone = list(departures(observations))
-        lows = moments.lows(dips, gone, evidence)[:count]
+        alike = verdicts.ways_of_looking_away
+        parts = [part for dip in dips for part in stretches.by_cause(dip, evidence, alike)]
+        lows = moments.lows(parts, gone, evidence)
+        if len(lows) > count:  # a part that was left out would look like a recovery
+            lows = moments.lows(dips, gone, evidence)[:count]
         highlights = moments.applause_highlights(
             observations.audio_events, evidence, self.options.lead_up_s, count
         )

@@ -1,7 +1,8 @@
 """The stretches in which engagement lies above or below its usual level by more than chance."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +10,19 @@ from numpy.typing import NDArray
 
 from engage_fw import Span
 from engage_plugins.fusion.rules.chance import Chance
-from engage_plugins.fusion.rules.evidence import MEMORY_S, Evidence, Share, binomial_fit
+from engage_plugins.fusion.rules.evidence import (
+    MEMORY_S,
+    Evidence,
+    Share,
+    binomial_fit,
+    multinomial_fit,
+)
 from engage_plugins.fusion.rules.levels import Floats, partition, runs
 
 LEAST_DROP, LEAST_RISE = 0.15, 0.1
 SURENESS = 0.6  # standard errors beyond the largest that chance is expected to give
 CLEAR_STEP = 2.5  # standard errors, between two levels that are told as two moments
+CAUSE_PENALTY = 5  # log-likelihood, for a cut between two causes
 USUAL_QUANTILE = 0.7  # lows may fill more than half of a recording, and highs may not
 LEAST_OPENING_S, LEAST_OPENING_SHARE = 45, 0.05
 
@@ -70,7 +78,7 @@ def standing_out(evidence: Evidence, duration_s: float) -> tuple[list[Stretch], 
     """The highs and the dips, the surest first.
 
     A stretch must be beyond the largest swing that chance is expected to give. That is tried with
-    lapses as long as they are elsewhere in the recording. Several real dips make lapses look long,
+    lapses as long as they are within and outside it. Several real dips make lapses look long,
     so a stretch also passes where people are shown to move together.
     """
     if len(evidence.times) < 4:
@@ -88,9 +96,29 @@ def standing_out(evidence: Evidence, duration_s: float) -> tuple[list[Stretch], 
         is_shared = chance.people_behind(part, size) >= min(2, stretch.share.people)
         if abs(size) <= bar or not is_shared:
             continue
-        is_sure = abs(stretch.standard_errors(chance.memory_s(rest))) > bar
+        is_sure = abs(stretch.standard_errors(chance.memory_s(part, rest))) > bar
         if not is_sure and not chance.move_together(unexplained):
             break
         (highs if size > 0 else dips).append(stretch)
         unexplained = rest  # so that this finding cannot vouch for the next
     return highs, dips
+
+
+def by_cause(dip: Stretch, evidence: Evidence, alike: Collection[str]) -> list[Stretch]:
+    """A dip in parts, where its main cause clearly gives way to another that is not `alike`."""
+    whole = evidence.frames_in(dip.span)
+    shares, looks = evidence.shares_by_cause(whole), evidence.looks[whole]
+    parts = partition(evidence.times[whole], shares, looks, multinomial_fit, CAUSE_PENALTY)
+    edges = [*(whole.start + part.start for part in parts), whole.stop]
+    causes = [evidence.main_cause(slice(*pair)) for pair in pairwise(edges)]
+    cuts = [
+        edge
+        for edge, (before, after) in zip(edges[1:], pairwise(causes), strict=False)
+        if before != after and not (before in alike and after in alike)
+    ]
+    is_inside = ~_without(np.ones(len(evidence.times), bool), whole)
+    spans = runs(evidence.times, is_inside, dip.span.end_s, cuts)
+    found = [(span, evidence.of_frames(evidence.frames_in(span))) for span in spans]
+    if len(found) < 2 or any(dip.usual.value - share.value < LEAST_DROP for _, share in found):
+        return [dip]
+    return [Stretch(span, share, dip.usual, share.value) for span, share in found]

@@ -42,6 +42,12 @@ class Verdicts:
             if measure.per == "sound"
         }
 
+    @property
+    def ways_of_looking_away(self) -> set[str]:
+        """The causes that only say where someone looked instead."""
+        explained = {m.cause for m in self._explaining if m.cause and m.engagement != "against"}
+        return {LOOKED_DOWN, LOOKED_AWAY, HIDDEN, *explained}
+
     def _heard_at(self, time_s: float) -> dict[str, bool]:
         heard = {}
         for label, events in self._sounds.items():
