@@ -58,7 +58,8 @@ def parse_cues(text: str) -> tuple[list[Block], list[int]]:
         lines[number - 1] = timing or ("-->" if is_timing else line.replace("-->", "--&gt;"))
     body = BLANK_WITHIN_A_CUE.sub("\n \n", NUMBER_OF_A_CUE.sub("\n\n", "\n".join(lines)))
     blocks = []
-    for number, cue in zip(good_lines, webvtt.from_string(f"WEBVTT\n\n{body}"), strict=False):
+    cues = webvtt.from_string(f"WEBVTT\n\n{body}").captions
+    for number, cue in zip(good_lines, cues, strict=False):
         start_s, end_s = (time.in_milliseconds() / 1000 for time in (cue.start_time, cue.end_time))
         if end_s < start_s:
             bad_lines.append(number)
