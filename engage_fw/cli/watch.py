@@ -70,12 +70,13 @@ def watch(
         float | None,
         typer.Option(
             metavar="SECONDS",
-            help="How long to wait for a source that stops (30 for a file, 300 for a stream).",
+            help="How long to wait for a source that stops "
+            "(default: 30 for a file, 300 for a stream).",
         ),
     ] = None,
     port: Annotated[
         int | None,
-        typer.Option(metavar="N", min=1, max=65535, help="The page's port (any free one)."),
+        typer.Option(metavar="N", min=1, max=65535, help="The page's port (default: any free one)."),
     ] = None,
     no_page: Annotated[bool, typer.Option("--no-page", help="Serve no page.")] = False,
 ) -> None:

@@ -63,7 +63,7 @@ class LowBegan:
 
 @frozen
 class LiveStatus:
-    """How a live run stands, sent every few seconds.
+    """The state of a live run, which is sent every few seconds.
 
     Attributes:
         time_s: How far the analysis has come.
