@@ -76,7 +76,9 @@ def watch(
     ] = None,
     port: Annotated[
         int | None,
-        typer.Option(metavar="N", min=1, max=65535, help="The page's port (default: any free one)."),
+        typer.Option(
+            metavar="N", min=1, max=65535, help="The page's port (default: any free one)."
+        ),
     ] = None,
     no_page: Annotated[bool, typer.Option("--no-page", help="Serve no page.")] = False,
 ) -> None:

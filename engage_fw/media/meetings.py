@@ -108,7 +108,7 @@ def _owner(side_file: Path, keys: Sequence[str]) -> str | None:
     return keys[0] if len(keys) == 1 else None
 
 
-def _is_ours(path: Path) -> bool:
+def is_our_output(path: Path) -> bool:
     return bool(OUR_FILES.fullmatch(path.name)) and path.with_name("report.json").exists()
 
 
@@ -126,7 +126,7 @@ def _meetings_of(folder: Path, recordings: Iterable[Path]) -> dict[str, Meeting]
         del views[_key(unfilmed[0][0])]
     side_files = defaultdict(list)
     for path in folder.iterdir():
-        if path.is_file() and not path.name.startswith(".") and not _is_ours(path):
+        if path.is_file() and not path.name.startswith(".") and not is_our_output(path):
             side_files[_owner(path, list(views))].append(path)
     return {
         key: Meeting(
@@ -143,7 +143,7 @@ def find_meetings(folder: Path) -> list[Meeting]:
     by_folder = defaultdict(list)
     for path in find_recordings(folder):
         is_one_voice = path.parent != folder and path.parent.name.lower() == SEPARATE_VOICES
-        if not is_one_voice and not _is_ours(path):
+        if not is_one_voice and not is_our_output(path):
             by_folder[path.parent].append(path)
     found = (
         each for parent, paths in by_folder.items() for each in _meetings_of(parent, paths).values()
@@ -155,7 +155,9 @@ def meeting_of(recording: Path) -> Meeting:
     """This very file, with the side files that lie beside it."""
     if not recording.is_file():
         return Meeting(recording)
-    beside = [path for path in find_recordings(recording.parent, below=False) if not _is_ours(path)]
+    beside = [
+        path for path in find_recordings(recording.parent, below=False) if not is_our_output(path)
+    ]
     found = _meetings_of(recording.parent, [recording, *beside])
     return evolve(found.get(_key(recording), Meeting(recording)), recording=recording)
 

@@ -13,8 +13,9 @@ import pytest
 import toy_world
 
 from engage_fw import load_report, open_session
+from engage_fw.config.settings import load_settings
 from engage_fw.privacy import rules
-from engage_fw.tools.batch.archive import STATE_FILE
+from engage_fw.tools.batch.archive import STATE_FILE, Archive
 from engage_fw.tools.batch.job import _package_digest, setup_digest
 
 FLAGS = ["--face", "squares", "--head-pose", "marks", "--audio", "loudness", "--plugin", "fate"]
@@ -89,6 +90,13 @@ def test_every_setting_that_shapes_a_report_makes_a_batch_start_over(toys):
     changes = {"presenter": "Ana"}, {"presenter": "Ben"}, {"slide_titles": True}, {"chat_offset": 5}
     assert len({digest(**change) for change in ({}, *changes)}) == 1 + len(changes)
     assert digest(device="cpu") == digest()
+
+
+def test_beside_a_report_only_its_clips_are_passed_over(toys):
+    for name in "talk.mp4", "highlight-1.mp4", "report.json":
+        Path(name).touch()
+    archive = Archive([Path()], Path(), load_settings(False, toys))
+    assert [job.name for job in archive.jobs] == ["talk.mp4"]
 
 
 def test_a_failed_redo_withdraws_what_the_new_rules_forbid(batch, install, tmp_path):

@@ -15,7 +15,7 @@ from engage_fw.errors import ConfigError, EngageError, MediaError
 from engage_fw.files import write_files
 from engage_fw.logs import log
 from engage_fw.media.finding import find_recordings, natural_order, relative_names
-from engage_fw.media.meetings import Meeting, find_meetings, meeting_of
+from engage_fw.media.meetings import Meeting, find_meetings, is_our_output, meeting_of
 from engage_fw.output.checks import check_writable
 from engage_fw.output.folder import OutputFolder
 from engage_fw.output.report_file import FILE_NAME, load_report
@@ -30,17 +30,14 @@ STATE_FILE = ".engage-batch.json"
 WITHDRAWN = "Do not use this report: it was made under privacy rules that have changed since."
 
 
-def _named_meetings(paths: Sequence[Path], output: Path, side_files: bool) -> dict[str, Meeting]:
+def _named_meetings(paths: Sequence[Path], side_files: bool) -> dict[str, Meeting]:
     """By their path below the folder that all of `paths` share."""
     paths = [Path(os.path.normpath(path.absolute())) for path in paths]
-
-    def is_our_clip(path: Path) -> bool:
-        return output.resolve() in path.resolve().parents and path.with_name(FILE_NAME).exists()
 
     def meetings_at(path: Path) -> list[Meeting]:
         if side_files:
             return find_meetings(path) if path.is_dir() else [meeting_of(path)]
-        files = filterfalse(is_our_clip, find_recordings(path)) if path.is_dir() else [path]
+        files = filterfalse(is_our_output, find_recordings(path)) if path.is_dir() else [path]
         return list(map(Meeting, files))
 
     found = [meeting for path in paths for meeting in meetings_at(path)]
@@ -89,7 +86,7 @@ class Archive:
         session.plugins.check()
         setup, pinned = setup_digest(session), tuple(policies())
         self.output, self._rules = output, session.rules
-        meetings = _named_meetings(paths, output, side_files)
+        meetings = _named_meetings(paths, side_files)
         public = _public_names(meetings, session.rules)
         self.jobs = [
             Job(
