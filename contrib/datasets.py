@@ -197,6 +197,12 @@ def pointing(part: Part) -> dict[Path, dict[str, str]]:
     return {folder / r["file"]: r for r in poses if int(r["person"]) in POINTING_PEOPLE[part]}
 
 
+def actions() -> dict[Path, str]:
+    """Photos of the Human Action Recognition set, with what the people in each do."""
+    labelled = rows(public("actions/Training_set.csv"))
+    return {public("actions/train") / Path(row["filename"]).name: row["label"] for row in labelled}
+
+
 def behaviours() -> dict[Path, dict[str, str]]:
     """Real webcam frames of three people, with `label`, `person` and `sitting`. None train."""
     folder = reference("data/behaviours")

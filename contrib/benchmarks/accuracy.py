@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from contrib import datasets
-from contrib.benchmarks import detection, expression, layout, pose, screens, sound
+from contrib.benchmarks import behaviour, detection, expression, layout, pose, screens, sound
 from contrib.benchmarks.scoring import FACE_STAGES, Settings, Task, Trial
 from engage_fw import model_folder
 
@@ -22,6 +22,11 @@ TASKS: dict[str, Task] = {
         expression.ferplus,
         expression.ckplus,
         expression.yawns,
+        behaviour.lecture,
+        behaviour.webcams,
+        behaviour.actions,
+        behaviour.talkers,
+        behaviour.closed_eyes,
         sound.applause,
         sound.tone,
         screens.scenes,
@@ -35,6 +40,8 @@ def references(task: str) -> dict[str, Settings]:
     published = model_folder() / "shape_predictor_68_face_landmarks.dat"
     if task in ("wider", "galleries", "masks"):
         return {"the author's RetinaFace": {"plugins": authors}}
+    if task == "lecture":
+        return {"the paper's rules": {"preset": "paper"}}
     if task == "looking_away":
         return {"fixed limits": {"plugins": {"usual-pose": {"adapt": False}}}}
     if task in ("ferplus", "ckplus"):
@@ -52,7 +59,7 @@ def main() -> None:
     )
     parser.add_argument("--alone", action="store_true", help="without the references")
     parser.add_argument("--set", action="append", default=[], metavar="PLUGIN.OPTION=VALUE")
-    stages = ("face", *FACE_STAGES, "audio", "tone", "device")
+    stages = ("face", *FACE_STAGES, "audio", "tone", "measure", "device")
     for stage in stages:
         parser.add_argument(f"--{stage.replace('_', '-')}", metavar="NAME")
     args = parser.parse_args()

@@ -1,43 +1,49 @@
-"""Train the model that ships with engage-bilstm, on the head rotation in EmotiW's features."""
+"""Train the model that ships with engage-bilstm, on EmotiW's angles of head and gaze."""
 
 import argparse
 from pathlib import Path
 
 import numpy as np
 from engage_bilstm import training
-from engage_bilstm.features import FEATURES, feature_names
+from engage_bilstm.features import FEATURES, columns_of, feature_names
 from engage_bilstm.model import Card, Model
 from engage_bilstm.training import Example
 
 from contrib import datasets
 
 # Each video of five minutes was cut into 15 segments that overlap by half.
-CARD = Card(feature_names(["pose"]), "engagement", levels=(), segment_s=37.5)
-# OpenFace's Ry, Rx and Rz are in radians, and its pitch is positive down.
-COLUMNS, SIGNS = [52, 58, 51, 57, 53, 59], [1, 1, -1, 1, 1, 1]
-TURNED_SHARE, SEEDS, FOLDS = 0.2, 5, 4
+CARD = Card(feature_names(["pose", "gaze"]), "engagement", levels=(), segment_s=37.5)
+# OpenFace's angles are in radians. Its pitch is positive down, and its gaze to the right.
+COLUMNS = [52, 58, 51, 57, 53, 59, 12, 14, 13, 15]
+SIGNS = [1, 1, -1, 1, 1, 1, -1, 1, -1, 1]
+TURNED_SHARE, SEEDS, FOLDS = 0.3, 5, 4
 
 
 def examples(split: str) -> list[Example]:
     arrays = np.load(datasets.reference("data/labels/emotiw_openface_15seg.npz"))
     statistics, labels = arrays[f"x_{split}"], arrays[f"y_{split}"]
     features = np.full((*statistics.shape[:2], len(FEATURES)), np.nan, np.float32)
-    features[..., : len(COLUMNS)] = np.degrees(statistics[..., COLUMNS]) * SIGNS
+    features[..., columns_of(CARD.groups)] = np.degrees(statistics[..., COLUMNS]) * SIGNS
     return list(map(Example, features, labels.tolist()))
 
 
 def turned_away(rng: np.random.Generator, example: Example) -> Example:
-    """As if the head were turned aside or down for a share of the time, with no engagement then.
+    """As if the person looked aside or down for a share of the time, with no engagement then.
 
     EmotiW has hardly any such segment. Without these, a head that rests on a phone scores high,
     since it keeps still.
     """
     features, share = example.features.copy(), min(1, rng.uniform(0.1, 1.3))
-    is_aside = rng.random() < 0.5
-    column = FEATURES.index("yaw mean" if is_aside else "pitch mean")
-    turn = rng.choice([-1, 1]) * rng.uniform(35, 80) if is_aside else -rng.uniform(25, 50)
-    features[:, column] += share * turn
-    features[:, column + 1] = np.hypot(features[:, column + 1], turn * np.sqrt(share * (1 - share)))
+    kind = rng.integers(2 if np.isnan(features[:, columns_of(["gaze"])]).all() else 4)
+    if kind == 0:
+        angle, head = "yaw", rng.choice([-1, 1]) * rng.uniform(35, 80)
+    else:  # Someone on a phone often keeps the head up, and lowers the eyes.
+        angle, head = "pitch", -rng.uniform(25, 50) if kind == 1 else -rng.uniform(3, 20)
+    eyes = -rng.uniform(8, 18) if kind > 1 else 0
+    for name, turn in (angle, head), (f"gaze_{angle}", head + eyes):
+        mean = FEATURES.index(f"{name} mean")
+        features[:, mean] += share * turn
+        features[:, mean + 1] = np.hypot(features[:, mean + 1], turn * np.sqrt(share * (1 - share)))
     return Example(features, example.label * (1 - share))
 
 

@@ -18,7 +18,7 @@ from engage_fw.crops import Array, fitted_transform, moved, warp
 from engage_plugins.measure.eyes.network import TEMPLATE, EyeNet, eye_strip
 from engage_plugins.points import FIVE_OF_68
 
-PORTRAITS = 24_000
+PORTRAITS, TUNING = 24_000, 1000
 FAIRFACE_BOX = np.array([32.0, 16, 160, 180])  # its crops are aligned, so one box fits all
 # Columns of MediaPipe's 52 blendshapes.
 BLINK, DOWN, UP, LEFTWARDS, RIGHTWARDS = [9, 10], [11, 12], [17, 18], [13, 16], [14, 15]
@@ -93,7 +93,7 @@ def main() -> None:
     args = arguments(__doc__, steps=5000, batch=64)
     sources = [_fairface(args.work), *(people.pack(args.work, s) for s in ("actions", "yawns"))]
     faces = [face for pack in sources for face in _labelled(pack)]
-    tuning, faces = faces[:1000], faces[1000:]
+    tuning, faces = faces[:TUNING], faces[TUNING:]
     # Lowered and shut eyes are what matters, and they are rare in photos.
     weights = np.cumsum(
         [1 + (face["targets"][1] < -0.45) + 2 * face["targets"][2] for face in faces]

@@ -102,13 +102,13 @@ def raised_hand(scene: Scene) -> Signs:
     """From beside the cheek to an arm that is stretched out of the picture."""
     rng = scene.rng
     shape = scene.any_of(*["flat"] * 6, "open", "open", "finger", "fist")
-    if rng.random() < 0.6:
+    if rng.random() < 0.5:
         centre = rng.uniform((0.85, max(-1.3, scene.top)), (1.9, min(0.6, scene.bottom - 0.2)))
         degrees, size = rng.normal(-3, 16), rng.uniform(0.85, 1.5)
         shape = "flat" if shape == "fist" and centre[1] > -0.5 else shape
         scene.hand(shape, centre * (scene.side, 1), degrees, size, degrees + rng.normal(5, 18))
     else:
-        elbow = np.array([scene.side * rng.uniform(0.85, 1.7), rng.uniform(-0.5, 0.5)])
+        elbow = np.array([scene.side * rng.uniform(0.8, 1.8), rng.uniform(-0.8, 0.4)])
         degrees, size = rng.normal(-5, 13), rng.uniform(0.85, 1.2)
         wrist = elbow + _heading(degrees * scene.side) * rng.uniform(1.1, 1.5)
         scene.arm(wrist, elbow, size)
@@ -160,7 +160,7 @@ def hand_on_mouth(scene: Scene) -> Signs:
 def hand_on_head(scene: Scene) -> Signs:
     """A chin or a cheek on a hand, a hand in the hair, or one over the eyes."""
     rng, size = scene.rng, scene.rng.uniform(0.85, 1.2)
-    signs = open_mouth(scene) if rng.random() < 0.12 else {}
+    signs = open_mouth(scene) if rng.random() < 0.2 else {}
     place = rng.choice(["chin", "cheek", "hair", "eyes"], p=[0.35, 0.4, 0.15, 0.1])
     if place == "chin":
         shape, degrees = scene.any_of("fist", "fist", "grip", "flat"), -rng.uniform(0, 70)
@@ -177,7 +177,8 @@ def hand_on_head(scene: Scene) -> Signs:
         centre = rng.normal((0.15, -0.15), 0.05) * (scene.side, 1)
     arm = -rng.uniform(25, 50) if place in ("hair", "eyes") else -rng.uniform(-5, 35)
     scene.hand(shape, centre, degrees, size, arm)
-    return signs | {"covered": place == "eyes", "hand_on_mouth": np.nan if signs else 0}
+    is_before_yawn = bool(signs) and place in ("chin", "cheek")
+    return signs | {"covered": place == "eyes", "hand_on_mouth": is_before_yawn}
 
 
 def low_hands(scene: Scene) -> Signs:
@@ -194,7 +195,7 @@ def low_hands(scene: Scene) -> Signs:
 def phone(scene: Scene) -> Signs:
     """Held in front of the chest, tilted towards the face, and often half out of the picture."""
     rng = scene.rng
-    width = rng.uniform(0.5, 1.05)
+    width = rng.uniform(0.5, 1.15)
     length = width * (rng.uniform(1.1, 2) if rng.random() < 0.7 else rng.uniform(0.4, 1.1))
     top = scene.bottom - rng.uniform(0.28, 0.6 if rng.random() < 0.4 else 1.3)
     head = np.array([rng.normal(0, 0.65), np.clip(top, rng.uniform(0.35, 0.7), 1.5)])
@@ -219,8 +220,12 @@ def _hold_vessel(scene: Scene, rim: Array, degrees: float) -> None:
     rng, is_bottle = scene.rng, scene.rng.random() < 0.5
     width = rng.uniform(0.45, 0.9)
     length = width * (rng.uniform(1.3, 3.2) if is_bottle else rng.uniform(1, 1.7))
+    depth = rng.uniform(0.05, 0.3)
+    if rng.random() < 0.25:  # tipped towards the camera, so that mostly its bottom shows
+        length, depth = width * rng.uniform(1.1, 1.5), 0.4
+        rim = rim - _heading(degrees * scene.side) * width * 0.3
     foot = rim + _heading(degrees * scene.side) * length
-    scene.lay(props.vessel(rng, is_bottle), foot, rim, width, "vessel")
+    scene.lay(props.vessel(rng, is_bottle, depth), foot, rim, width, "vessel")
     outwards = _heading((degrees - 90 if degrees > 130 else degrees + 90) * scene.side)
     centre = rim + (foot - rim) * rng.uniform(0.45, 0.8) + outwards * width * rng.uniform(0.4, 0.85)
     shape = scene.any_of("flat", "fist", "grip", "grip")
@@ -237,9 +242,9 @@ def drinking(scene: Scene) -> Signs:
 
 def holding_a_drink(scene: Scene) -> Signs:
     rng = scene.rng
-    rim = rng.uniform((0, 0.55), (1.3, max(0.6, scene.bottom - 0.4))) * (scene.side, 1)
-    _hold_vessel(scene, rim, rng.normal(180, 10))
-    return {"drinking": np.nan}
+    rim = rng.uniform((0, 0.2), (1.5, max(0.6, scene.bottom - 0.4))) * (scene.side, 1)
+    _hold_vessel(scene, rim, rng.normal(170, 20))
+    return {"drinking": np.nan, "covered": np.nan}
 
 
 def nothing(scene: Scene) -> Signs:
@@ -255,6 +260,6 @@ GESTURES: dict[Callable[[Scene], Signs], float] = {
     low_hands: 1,
     phone: 3.5,
     drinking: 3,
-    holding_a_drink: 0.7,
+    holding_a_drink: 1,
     nothing: 2,
 }

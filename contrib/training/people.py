@@ -73,11 +73,7 @@ def _people(
 
 
 def _actions() -> Iterator[Sample]:
-    folder = datasets.public("actions")
-    rows = [
-        row for row in datasets.rows(folder / "Training_set.csv") if row["label"] in DESK_ACTIONS
-    ]
-    return _people((folder / "train" / Path(row["filename"]).name, row["label"]) for row in rows)
+    return _people(each for each in datasets.actions().items() if each[1] in DESK_ACTIONS)
 
 
 def _unlabelled(name: str, pattern: str, step: int = 1, **options: int) -> Iterator[Sample]:

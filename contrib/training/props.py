@@ -109,8 +109,8 @@ def phone(rng: Rng) -> Array:
     return np.dstack([rgb, body / np.float32(255)])[:, :: rng.choice([-1, 1])]
 
 
-def vessel(rng: Rng, is_bottle: bool) -> Array:
-    """A bottle, mug or glass, whose bottom faces the camera a little."""
+def vessel(rng: Rng, is_bottle: bool, depth: float) -> Array:
+    """A bottle, mug or glass, whose round bottom takes up twice `depth` of its length."""
     width, height = 32, 64
     along = np.linspace(0, 1, height)[:, None]
     across = np.linspace(-1.05, 1.05, width)
@@ -120,7 +120,6 @@ def vessel(rng: Rng, is_bottle: bool) -> Array:
         )
     else:
         halves = np.interp(along, (0, 1), rng.permutation([1, rng.uniform(0.7, 1)]))
-    depth = rng.uniform(0.05, 0.4)
     halves = halves * np.sqrt(1 - ((along - 1 + depth) / depth).clip(0, 1) ** 2)
     opacity = ((halves - np.abs(across)) * width / 2).clip(0, 1)
     rgb = np.full((height, width, 3), _product_colour(rng), np.float32)

@@ -62,7 +62,7 @@ def _as_seen(
     (left, top), (right, bottom) = (tile * UNIT + SIDE / 2).clip(0, SIDE).astype(int)
     inside = np.zeros((SIDE, SIDE, 3), np.uint8)
     inside[top:bottom, left:right] = 255
-    box, is_alone = webcam.jittered(rng, CENTRED_BOX, 0.08), rng.random() < 0.75
+    box, is_alone = webcam.jittered(rng, CENTRED_BOX, 0.12), rng.random() < 0.75
     if not is_alone:
         canvas = cv2.copyTo(canvas, inside, beyond.copy())
     view = upper_body(canvas, box)

@@ -74,7 +74,7 @@ class LipDistance(Plugin):
             True, "Rule a yawn out if the face smiles, shows closed teeth or has wide eyes."
         )
         hand_on_mouth: float = option(
-            0.3, "A higher `hand_on_mouth` score counts as a yawn. 1 turns that off.", 0, 1
+            0.2, "A higher `hand_on_mouth` score counts as a yawn. 1 turns that off.", 0, 1
         )
 
     @hookimpl

@@ -56,7 +56,7 @@ def test_lowered_eyes_look_away_wherever_the_camera_stands(camera, on_phone):
     ("face", "is_away"),
     [
         pytest.param(record(0, -10), False, id="the foot of the screen"),
-        pytest.param(record(0, -10, phone=0.55), True, id="that, and perhaps a phone"),
+        pytest.param(record(0, -10, phone=0.45), True, id="that, and perhaps a phone"),
         pytest.param(record(0, 0, phone=0.9), True, id="a phone at eye level"),
         pytest.param(record(0, 0, gaze_yaw=35), True, id="eyes aside"),
         pytest.param(record(35, 10, drinking=0.9), False, id="a sip"),
@@ -70,7 +70,11 @@ def test_head_eyes_and_phone_are_weighed_together(face, is_away):
 
 
 def test_a_phone_that_is_never_put_down_is_no_habit():
-    assert all(away(*[record(-8, -18, phone=0.55)] * 20))
+    assert all(away(*[record(-8, -18, phone=0.85)] * 20))
+
+
+def test_a_collar_that_always_looks_like_a_phone_is_none():
+    assert not any(away(*[record(-8, -14, phone=0.6)] * 20))
 
 
 @given(st.lists(st.tuples(st.floats(-80, 80), st.floats(-80, 80)), max_size=12))
@@ -191,8 +195,8 @@ def test_the_lecture(data, monkeypatch):
     score = runpy.run_path(str(data / "tools/score_lecture.py"))["score"]
     analyze(data / "data/lecture/lecture.mp4", "out", per_face=True, tone="none")
     figures = score(Path("out"), data / "data/lecture/lecture.truth.json")
-    assert figures["looking_away_f1"] >= 0.8
-    assert figures["yawning_f1"] >= 0.7
+    assert figures["looking_away_f1"] >= 0.85
+    assert figures["yawning_f1"] >= 0.75
     assert figures["hand_raised_f1"] >= 0.85
     assert figures["engagement_mae"] <= 0.08
     assert figures["dips_found"] == "2 of 2"

@@ -2,18 +2,19 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
-from engage_bilstm.features import LEAST_SAMPLES, Series, gaze_of, measures, segments
+from engage_bilstm.features import LEAST_SAMPLES, Series, measures_of, segments
 from engage_bilstm.model import Model
 from engage_fw import Moment, Observations, Span, joined
 
 LEAST_DROP, LEAST_RISE = 0.1, 0.05
 FALSE_ALARMS = 0.005  # the chance that noise puts any window of a recording beyond the bar
+NEARLY = 0.6  # of a dip's depth
 SHORTEST_MOMENT_S = 20
 
 
@@ -29,10 +30,8 @@ class Audience:
         samples = defaultdict(list)
         for frame in observations.frames:
             for face in frame.counted:
-                if face.pose:
-                    samples[face.track].append(
-                        (frame.time_s, measures(face.pose, face.action_units, gaze_of(face)))
-                    )
+                if values := measures_of(face):
+                    samples[face.track].append((frame.time_s, values))
         self._tracks = [Series.of(each) for each in samples.values() if len(each) >= LEAST_SAMPLES]
         self._firsts, self._lasts = (np.array([t.times[n] for t in self._tracks]) for n in (0, -1))
         self._seen = np.unique([time for track in self._tracks for time in track.times])
@@ -117,11 +116,29 @@ class Audience:
             for window, score in scores.items()
             if abs(score.value - usual) > bar / math.sqrt(score.people)
         }
-        lows = picked(joined(w for w, by in clear.items() if by <= -LEAST_DROP), -1, count, ())
+        dropped = [window for window, by in clear.items() if by <= -LEAST_DROP]
+        lows = picked(joined(_widened(dropped, scores)), -1, count, ())
         # A dip drags the usual level down, which must not make a highlight of all the rest.
         rest = np.median([s.value for w, s in scores.items() if clear.get(w, 0) > -LEAST_DROP])
         raised = joined(w for w, by in clear.items() if usual + by >= max(usual, rest) + LEAST_RISE)
         return [*applauded, *picked(raised, 1, count - len(applauded), [*applauded, *lows])], lows
+
+
+def _widened(dips: Sequence[Span], scores: Mapping[Span, Score]) -> list[Span]:
+    """With the windows beside them that are nearly as low. A long dip hides its own edges."""
+    apart = [score.value for w, score in scores.items() if not any(map(w.overlap_s, dips))]
+    if not apart:
+        return list(dips)
+    level = float(np.median(apart))
+    return [
+        window
+        for window, score in scores.items()
+        if any(
+            window.overlap_s(dip) and level - score.value >= NEARLY * (level - scores[dip].value)
+            for dip in dips
+        )
+        or window in dips
+    ]
 
 
 def _reason(score: Score, usual: float) -> str:

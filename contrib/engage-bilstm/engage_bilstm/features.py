@@ -14,6 +14,7 @@ Array = NDArray[Any]
 
 FRAMES_PER_MINUTE = 60
 LEAST_SAMPLES = 3  # in a segment
+SIP = 0.3  # the score of drinking from which a frame is left out
 UNITS = ACTION_UNITS
 GROUPS = {"pose": ("yaw", "pitch", "roll"), "units": UNITS, "gaze": ("gaze_yaw", "gaze_pitch")}
 MEASURES = tuple(measure for group in GROUPS.values() for measure in group)
@@ -42,9 +43,15 @@ def measures(
     return [pose.yaw, pose.pitch, pose.roll, *present, *(gaze or (math.nan, math.nan))]
 
 
-def gaze_of(face: FaceRecord) -> tuple[float, float] | None:
-    yaw, pitch = map(face.measures.get, GROUPS["gaze"])
-    return None if yaw is None or pitch is None else (yaw, pitch)
+def measures_of(face: FaceRecord) -> list[float] | None:
+    """Those of a face in a recording, or None if it says nothing about engagement.
+
+    A sip or a raised hand moves the head, which a model would take for restlessness.
+    """
+    if not face.pose or face.measures.get("hand_raised") or face.measures.get("drinking", 0) > SIP:
+        return None
+    yaw, pitch = (face.measures.get(name, math.nan) for name in GROUPS["gaze"])
+    return measures(face.pose, face.action_units, (yaw, pitch))
 
 
 def segments(span: Span, length_s: float) -> list[Span]:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from engage_openface import read_openface
 
-from engage_bilstm.features import FRAMES_PER_MINUTE, Series, gaze_of, measures
+from engage_bilstm.features import FRAMES_PER_MINUTE, Series, measures, measures_of
 from engage_fw import ConfigError, open_recording
 from engage_fw.toolkit import Permissions, Settings
 
@@ -46,8 +46,7 @@ class Footage:
         times = np.arange(step_s / 4, source.recording.duration_s, step_s).tolist()
         for _, frame in source.frames(times):
             for face in frame.faces:
-                if face.pose:
-                    values = measures(face.pose, face.action_units, gaze_of(face))
+                if values := measures_of(face):
                     self._samples[face.track].append((frame.time_s, values))
 
     @property

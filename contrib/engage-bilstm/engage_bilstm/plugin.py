@@ -31,7 +31,7 @@ class LearnedEngagement(Plugin):
     """Engagement as the mean of a BiLSTM's scores for the people in view."""
 
     needs = ("track", "head_pose")
-    uses = ("emotion", "gaze_yaw", "gaze_pitch")
+    uses = ("emotion", "gaze_yaw", "gaze_pitch", "hand_raised", "drinking")
     infers = ("engagement",)
     reusable = True
     frames_per_minute = FRAMES_PER_MINUTE

@@ -17,7 +17,7 @@ from engage_fw import ConfigError
 BATCH, RATE, DECAY = 16, 2e-3, 0.05
 LEAST_STEPS, EPOCHS = 400, 30
 HELD_OUT_SHARE = 0.25
-DROPPED_SHARE = 0.25  # of the times, for the units and for gaze: a run may lack either
+DROPPED_SHARE = 0.5  # of the times, for the units and for gaze: a run may lack either
 CAMERA_DEGREES = 8  # where a camera stands shifts all of a person's angles, and says nothing
 IS_MEAN_ANGLE = columns_of(["pose", "gaze"]) & np.char.endswith(FEATURES, "mean")
 MIRROR = np.array(

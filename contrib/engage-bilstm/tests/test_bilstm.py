@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from attrs import evolve
 from engage_bilstm.audience import Audience, Score
-from engage_bilstm.features import FEATURES, Series, measures, segments
+from engage_bilstm.features import FEATURES, Series, measures, measures_of, segments
 from engage_bilstm.inputs import Footage
 from engage_bilstm.model import load_model
 from engage_bilstm.plugin import SHIPPED, LearnedEngagement
@@ -195,7 +195,9 @@ def test_openfaces_own_file_has_all_three_groups(data):
 def test_the_shipped_model_on_emotiws_validation_videos(data):
     arrays = np.load(data / "data/labels/emotiw_openface_15seg.npz")
     pitch, yaw, roll, *_, pitch_sd, yaw_sd, roll_sd = np.degrees(arrays["x_val"][..., 51:]).T
-    features = np.stack([yaw, yaw_sd, -pitch, pitch_sd, roll, roll_sd]).T
+    right, down, right_sd, down_sd = np.degrees(arrays["x_val"][..., 12:16]).T
+    pose, gaze = [yaw, yaw_sd, -pitch, pitch_sd, roll, roll_sd], [-right, right_sd, -down, down_sd]
+    features = np.stack([*pose, *[yaw * np.nan] * (len(FEATURES) - 10), *gaze]).T
     assert np.mean((load_model(SHIPPED).scores(list(features)) - arrays["y_val"]) ** 2) <= 0.08
 
 
@@ -225,3 +227,14 @@ def test_applause_hides_no_low():
     timeline = fused(watched(lambda n, t: (60 * (60 <= t < 120), 0, 0), events=applause))
     assert [moment.kind for moment in timeline.highlights] == ["applause"]
     assert timeline.lowlights[0].overlap_s(Span(60, 120)) == 60
+
+
+def test_a_face_gives_its_gaze_unless_it_drinks_or_raises_a_hand():
+    def of(**known):
+        return measures_of(
+            FaceRecord(1, Box(0, 0, 9, 9), 1, pose=HeadPose(1, 2, 3), measures=known)
+        )
+
+    assert of(gaze_yaw=4.0, gaze_pitch=-20.0, drinking=0.1)[-2:] == [4, -20]
+    assert math.isnan(of()[-1])
+    assert of(drinking=0.9) is of(hand_raised=True) is None

@@ -2,12 +2,13 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from attrs import Factory, field, frozen
+from attrs import Factory, evolve, field, frozen
 
 from engage_fw import Face, Measure, Plugin, hookimpl, load_plugin, option
 from engage_siglip.files import TOKENIZER, WEIGHTS
 
 SHARED_SIGNS = ("raised", "phone", "drinking")  # on which both models have an opinion
+YAWN_LEAN = 2  # log-odds, tuned on real webcam frames: the small network misses most open yawns
 
 
 def _for_rules(name: str, meaning: str, kind: type = float) -> Measure:
@@ -32,9 +33,9 @@ def _are_usable(_: object, __: object, behaviours: Mapping[str, str]) -> None:
 
 
 def _agreed(score: float, log_odds: float) -> float:
-    """A score and a log-odds as one score: the mean of both opinions' log-odds."""
-    odds = math.sqrt(score / max(1 - score, 1e-6) * math.exp(log_odds))
-    return odds / (1 + odds)
+    """The built-in network's score and SigLIP's log-odds as one score. SigLIP counts double."""
+    odds = (score / max(1 - score, 1e-6) * math.exp(2 * log_odds)) ** (1 / 3)
+    return float(odds / (1 + odds))
 
 
 class Siglip(Plugin):
@@ -47,7 +48,10 @@ class Siglip(Plugin):
     measures = (
         Measure("hand_raised", "A hand is held up beside or above the head.", engagement="for"),
         _for_rules("face_covered", "A hand or a drink hides the mouth or the eyes.", bool),
-        _for_rules("phone", "A score from 0 to 1 that the person looks at a phone."),
+        evolve(
+            _for_rules("phone", "A score from 0 to 1 that the person looks at a phone."),
+            cause="used a phone",
+        ),
         _for_rules("drinking", "A score from 0 to 1 that the person drinks."),
         _for_rules("hand_on_mouth", "A score from 0 to 1 that a hand lies over a yawn."),
         _for_rules("yawn_score", "A score from 0 to 1 that the person yawns."),
@@ -89,7 +93,9 @@ class Siglip(Plugin):
         ):
             odds = self.descriptions.built_in(vector)
             scores |= {sign: _agreed(scores[sign], odds[sign]) for sign in SHARED_SIGNS}
-            yawn = _agreed(max(scores["hand_on_mouth"], scores["gaping"]), odds["yawning"])
+            yawn = _agreed(
+                max(scores["hand_on_mouth"], scores["gaping"]), odds["yawning"] + YAWN_LEAN
+            )
             scores["hand_on_mouth"] = _agreed(scores["hand_on_mouth"], odds["yawning"])
             own = self.descriptions.own(vector)
             results[face] = {**self.hands.as_measures(scores), "yawn_score": yawn, **own}

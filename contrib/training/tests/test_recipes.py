@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from attrs import evolve
 
-from engage_fw import SAMPLE_RATE, load_plugin
+from engage_fw import SAMPLE_RATE, HeadPose, load_plugin
 from engage_fw.testing import sample_clip, sample_faces
 from engage_plugins.privacy.photo.likeness import Scale
 
@@ -131,3 +132,48 @@ def test_likeness(train, monkeypatch):
         scale.templates([people[0][1], people[1][1]])
     )
     assert same > other + 4
+
+
+def test_eyes(train, faces, monkeypatch):
+    rng = np.random.default_rng(0)
+    labelled = [face | {"targets": rng.random(3, np.float32)} for face in faces]
+    monkeypatch.setattr(module("people"), "pack", lambda *_: None)
+    work = train("eyes", *STEPS, _fairface=lambda _: None, _labelled=lambda _: labelled, TUNING=8)
+    plugin = load_plugin("measure", "eyes", weights=work / "eyes.safetensors")
+    (measured,) = plugin.measure_faces([evolve(sample_faces()[0], pose=HeadPose(0, 0, 0))])
+    assert np.isfinite(measured["gaze_pitch"])
+
+
+@pytest.fixture
+def person(faces, monkeypatch):
+    """What `hand_labels` prepares, with a plain patch for every hand."""
+    pytest.importorskip("engage_siglip")
+    monkeypatch.setattr(module("props"), "_hands", lambda _: [np.ones((72, 72, 4), np.float32)])
+    return faces[0] | {
+        "size": (160, 160),
+        "mask": np.full((128, 128), 255, np.uint8),
+        "palms": np.empty((0, 2)),
+        "has_body": True,
+        "is_at_rest": True,
+        "label": "",
+        "part": "train",
+    }
+
+
+def test_every_gesture_is_drawn_and_labelled(person):
+    rng, backdrops = np.random.default_rng(0), [np.zeros((300, 300, 3), np.uint8)]
+    examples = [module("webcam_scenes").made_up(rng, person, backdrops) for _ in range(60)]
+    _, signs, things = map(np.array, zip(*examples, strict=True))
+    assert (signs == 1).any(0).all()
+    has_phone = things[..., 1].any((1, 2))
+    assert (has_phone <= (signs[:, 1] == 1)).all()
+    assert has_phone[signs[:, 1] == 1].mean() > 0.8
+
+
+def test_hands(train, person, monkeypatch):
+    people = [person | {"signs": signs} for signs in np.eye(7, 6, dtype=np.float32)]
+    monkeypatch.setattr(module("hand_labels"), "labelled", lambda *_: people)
+    backdrops = [np.zeros((300, 300, 3), np.uint8)]
+    work = train("hands", *STEPS, _backdrops=lambda: backdrops, load_imagenet_stages=lambda *_: 0)
+    plugin = load_plugin("measure", "hands", weights=work / "hands.safetensors")
+    assert all(0 < each["phone"] < 1 for each in plugin.measure_faces(sample_faces()))

@@ -6,9 +6,9 @@ from attrs import evolve, frozen
 from engage_fw import Face, Measure, Plugin, hookimpl, locate_weights, option
 
 WEIGHTS = Path(__file__).with_name("weights.safetensors")
-RAISED = 0.35  # the score from which a hand counts as raised
+RAISED = 0.3  # the score from which a hand counts as raised
 ENGAGEMENT = ("engagement",)
-SURE_PHONE = 0.75  # a report says that someone used a phone only from this score
+SURE_PHONE = 0.93  # a report says that someone used a phone only from this score
 
 
 def _score(name: str, meaning: str) -> Measure:
