@@ -1,7 +1,6 @@
 """Measure `engage watch`: `python -m contrib.benchmarks.watch CASE`. It needs ffmpeg."""
 
 import argparse
-import itertools
 import resource
 import statistics
 import subprocess
@@ -28,6 +27,7 @@ from engage_fw import (
     Detection,
     Face,
     Frame,
+    FrameAnalyzed,
     HeadPose,
     IntervalFinished,
     Layout,
@@ -43,7 +43,7 @@ from engage_fw import (
 from engage_fw.pipeline.intervals import count_intervals
 from engage_fw.pipeline.status import Lookout
 
-CUE_RUNS = 40
+CUE_RUNS = 20
 
 
 @contextmanager
@@ -135,7 +135,7 @@ def _peak_mb() -> float:
 
 
 def hours(folder: Path) -> None:
-    """As fast as they can be analysed. The stream runs on, to keep the final report apart."""
+    """Eight hours, as fast as they can be analysed."""
     stages = "face", "layout", "track", "head_pose", "audio"
     (info := folder / "crowd-1.dist-info").mkdir()
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: crowd\nVersion: 1\n")
@@ -146,12 +146,12 @@ def hours(folder: Path) -> None:
     settings: dict[str, Any] = dict.fromkeys(stages, "crowd") | dict.fromkeys(off, "none")
 
     def observe(event: object) -> None:
-        if isinstance(event, IntervalFinished) and event.interval.end_s % 3600 == 0:
-            print(f"{engage_fw.clock(event.interval.end_s)}: at most {_peak_mb():.0f} MB")
+        if isinstance(event, FrameAnalyzed) and event.frame.time_s % 3600 > 3595:
+            print(f"{engage_fw.clock(event.frame.time_s)}: at most {_peak_mb():.0f} MB")
 
     picture, sound = "color=size=64x36:rate=1", "anullsrc=r=16000:cl=mono:n=8000"
     inputs = "-f", "lavfi", "-i", picture, "-f", "lavfi", "-i", sound
-    with piped(*inputs, "-t", 8.2 * 3600, "-g", 4, "-c:a", "pcm_s16le"):
+    with piped(*inputs, "-t", 8 * 3600, "-g", 4, "-c:a", "pcm_s16le"):
         engage_fw.watch("-", folder / "out", config=False, observers=[observe], **settings)
     print(f"with the final report: at most {_peak_mb():.0f} MB")
 
@@ -172,7 +172,7 @@ def _cue_times(whole: Observations, from_s: float = 0) -> Iterator[float]:
 
 def cues(_: Path) -> None:
     """With the simulated audiences of the findings benchmark, for ten minutes each."""
-    for people, spell_s in itertools.product((8, 25), (0, 30)):
+    for people, spell_s in (8, 0), (8, 30):
         calm = (findings.audience(seed, people, 0.8, 10, spell_s) for seed in range(CUE_RUNS))
         false = sum(any(_cue_times(each)) for each in calm)
         delays = [
