@@ -44,6 +44,7 @@ class Receiver:
         self.is_connected = self.has_ended = False
         self.awaited_s: float | None = None
         self.video_from_s = self.sound_from_s = 0.0
+        self._video_arrival = math.inf
         self._feed, self._connector = feed, Connector(feed)
 
     def start(self) -> None:
@@ -128,7 +129,7 @@ class Receiver:
         if self.recording:
             log.info(f"{self._feed.name} is back at {clock(self.clock.reached_s)}")
         self.recording = self.recording or Recording(self._feed.name, math.inf, video, audio)
-        self.is_connected = True
+        self.is_connected, self._video_arrival = True, time.monotonic()
 
     def _has_room(self) -> bool:
         video_is_full = self.video.is_full or self.clock.reached_s > self.video_from_s + AHEAD_S
@@ -137,8 +138,11 @@ class Receiver:
         return not (sound_is_full or (video_is_full and not is_awaited))
 
     def has_video_until(self, time_s: float) -> bool:
+        # A demuxer may hold the video back a little, which takes no time if the sender is fast.
+        is_quiet = time.monotonic() - self._video_arrival > VIDEO_STALL_S
+        patience_s = VIDEO_STALL_S if is_quiet else AHEAD_S / 2
         is_complete = self.video.complete_s > time_s + REORDER_S
-        return is_complete or self.clock.decoded_s > time_s + VIDEO_STALL_S
+        return is_complete or self.clock.decoded_s > time_s + patience_s
 
     def has_sound_until(self, time_s: float) -> bool:
         is_complete = self.sound.reached_s >= time_s + TRAIL_S
@@ -150,6 +154,7 @@ class Receiver:
         duration_s = (packet.duration or 0) * tick_s + max(0, shown_s - decoded_s)
         offset_s = self.clock.offset_for(packet.stream_index, decoded_s, duration_s)
         if coding and self.video_from_s < math.inf:
+            self._video_arrival = time.monotonic()
             self.video.add(packet, coding, decoded_s + offset_s, shown_s + offset_s)
             self.video.forget_before(self.video_from_s)
         elif not coding and self.sound_from_s < math.inf:
