@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
+from attrs import evolve
 from sklearn.linear_model import LogisticRegression
 
 from contrib import datasets
@@ -15,6 +16,7 @@ from engage_plugins.attention.usual_pose import WEIGHTS, UsualPose
 
 SAMPLES = 72  # six minutes at the default rate
 PHONE_SHARES = (0.1, 0.3, 0.55)
+UNSEEN_SHARE = 0.25  # these three people show their phones, but many keep theirs below the picture
 # What people do while they are not on a phone, and how often.
 OTHERWISE = {
     "attending": 12,
@@ -61,9 +63,10 @@ def _examples(rng: Rng, sitting: Sitting) -> Iterator[tuple[Array, Array]]:
     for share in np.repeat(PHONE_SHARES, 4) * bool(sitting["phone"]):
         chances = np.array(list(others.values())) / sum(others.values()) * (1 - share)
         labels = rng.choice(["phone", *others], SAMPLES, p=[share, *chances])
-        cues = UsualPose().cues(
-            [sitting[each][rng.integers(len(sitting[each]))] for each in labels]
-        )
+        faces = [sitting[label][rng.integers(len(sitting[label]))] for label in labels]
+        if rng.random() < UNSEEN_SHARE:
+            faces = [evolve(face, measures={**face.measures, "phone": 0}) for face in faces]
+        cues = UsualPose().cues(faces)
         is_open = ~cues["is_turned"] & ~np.isin(labels, ("drinking", "yawning"))
         yield np.column_stack([cues[name] for name in WEIGHTS])[is_open], labels[is_open] == "phone"
 

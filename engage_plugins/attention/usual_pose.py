@@ -11,8 +11,8 @@ from engage_plugins.attention.habits import WANDER, usual_gaze, usual_pose
 
 # The logistic model of looking at a phone, over the cues of `UsualPose.cues`. The recipe
 # contrib/training/attention.py prints it.
-WEIGHTS = {"gaze_drop": 0.12, "joint_drop": 0.33, "phone_rise": 8.72}
-BIAS = -4.9
+WEIGHTS = {'gaze_drop': 0.21, 'joint_drop': 0.22, 'phone_rise': 6.94}
+BIAS = -4.34
 MOST_BACKGROUND = 0.5  # of a phone score that never falls; the rest of it is a phone
 
 
