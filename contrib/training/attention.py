@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 from contrib import datasets
 from contrib.training.loop import Rng, arguments
-from engage_fw import FaceRecord, analyze_pictures
+from engage_fw import FaceRecord, analyze_pictures, open_recording
 from engage_fw.crops import Array
 from engage_plugins.attention.usual_pose import WEIGHTS, UsualPose
 
@@ -57,6 +57,15 @@ def _posed() -> dict[str, Sitting]:
     )
 
 
+def _talkers() -> Iterator[Sitting]:
+    """People who face a camera, and whose eyes flick down now and then as they talk."""
+    for clip in datasets.talking("tune"):
+        source = open_recording(clip, landmarks="none", emotion="none")
+        times = np.arange(0.1, min(source.recording.duration_s, 6), 0.15).tolist()
+        faces = [face for _, frame in source.frames(times) for face in frame.faces if face.pose]
+        yield defaultdict(list, attending=faces)
+
+
 def _examples(rng: Rng, sitting: Sitting) -> Iterator[tuple[Array, Array]]:
     """The cues in made-up stretches of a sitting, and whether each is of a phone."""
     others = {label: count for label, count in OTHERWISE.items() if sitting[label]}
@@ -73,7 +82,7 @@ def _examples(rng: Rng, sitting: Sitting) -> Iterator[tuple[Array, Array]]:
 
 def main() -> None:
     rng = np.random.default_rng(arguments(__doc__).seed)
-    sittings = [*_webcams().values(), *_posed().values()]
+    sittings = [*_webcams().values(), *_posed().values(), *_talkers()]
     examples = [example for sitting in sittings for example in _examples(rng, sitting)]
     model = LogisticRegression().fit(*map(np.concatenate, zip(*examples, strict=True)))
     print("WEIGHTS =", dict(zip(WEIGHTS, model.coef_[0].round(2).tolist(), strict=True)))

@@ -11,8 +11,9 @@ from engage_plugins.attention.habits import WANDER, usual_gaze, usual_pose
 
 # The logistic model of looking at a phone, over the cues of `UsualPose.cues`. The recipe
 # contrib/training/attention.py prints it.
-WEIGHTS = {'gaze_drop': 0.21, 'joint_drop': 0.22, 'phone_rise': 6.94}
-BIAS = -4.34
+WEIGHTS = {"gaze_drop": 0.16, "joint_drop": 0.38, "phone_rise": 6.45}
+BIAS = -4.77
+LEAST_LOG_ODDS = -0.6  # about where the F1 is highest
 MOST_BACKGROUND = 0.5  # of a phone score that never falls; the rest of it is a phone
 
 
@@ -57,7 +58,8 @@ class UsualPose(Plugin):
     @hookimpl
     def judge_attention(self, faces: Sequence[FaceRecord]) -> list[bool | None]:
         cues = self.cues([face for face in faces if face.pose])
-        on_phone = BIAS + sum(weight * cues[name] for name, weight in WEIGHTS.items()) > 0
+        log_odds = BIAS + sum(weight * cues[name] for name, weight in WEIGHTS.items())
+        on_phone = log_odds > LEAST_LOG_ODDS
         verdicts = iter((cues["is_turned"] | on_phone) & ~cues["is_drinking"])
         return [bool(next(verdicts)) if face.pose else None for face in faces]
 

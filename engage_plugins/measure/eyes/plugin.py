@@ -49,7 +49,7 @@ class Eyes(Plugin):
     @frozen
     class Options:
         smallest_face: int = option(32, "A face with fewer pixels of height is not measured.", 0)
-        closed: float = option(0.6, "The score from which the eyes count as shut.", 0, 1)
+        closed: float = option(0.45, "The score from which the eyes count as shut.", 0, 1)
         weights: Path | None = option(None, "Other weights from this model's training recipe.")
 
     def check(self) -> None:
