@@ -126,7 +126,7 @@ class Plugin:
         module = getattr(sys.modules[type(self).__module__], "__file__", None)
         beside = sorted(Path(module).parent.iterdir()) if module else []
         paths = [
-            *(model_folder() / model.name for model in self.models),
+            *(model_folder() / model.name for model in self.model_files()),
             *(path if path.exists() else model_folder() / path.name for path in chosen),
             *(path for path in beside if path.suffix in WEIGHT_SUFFIXES),
         ]

@@ -37,8 +37,8 @@ class ModelFile:
         path = model_folder() / self.name
         if not path.is_file():
             raise EngageError(
-                f"{self.name} is not in {model_folder()}; run `engage models fetch`, "
-                "or set ENGAGE_MODEL_DIR"
+                f"{self.name} is not in {model_folder()}; run `engage models fetch` with this "
+                "plugin's name, or set ENGAGE_MODEL_DIR"
             )
         if not self._is(path.read_bytes()):
             raise EngageError(

@@ -91,9 +91,7 @@ def test_the_scripted_meeting(score):
         event.label == "pause" and event.start_s < 97 and event.end_s > 103
         for event in report.audio_events
     )
-    assert [moment.reason.split()[0] for moment in report.highlights] == ["Applause"] * 3 + [
-        "Engagement"
-    ]
+    assert [moment.kind for moment in report.highlights] == ["applause"] * 3
     assert 55 <= report.lowlights[0].start_s < report.lowlights[0].end_s <= 135
 
 
@@ -155,8 +153,11 @@ def test_opting_in_by_photo_and_by_name(score, data, with_dlib_models):
 
 @pytest.mark.parametrize("clip", ["bbaf2n", "lrwp9a"])
 def test_one_person_talking(data, clip):
-    report = analyze(data / f"data/clips/{clip}.mpg", frames_per_minute=120)
-    (interval,) = report.intervals
+    path = data / f"data/clips/{clip}.mpg"
+    report = analyze(path, frames_per_minute=120)
+    assert report.engagement is None
+    assert "only its presenter" in report.warnings[0]
+    (interval,) = analyze(path, frames_per_minute=120, presenter="none").intervals
     assert (
         interval.participants,
         interval.engagement,
@@ -164,7 +165,6 @@ def test_one_person_talking(data, clip):
         interval.applause_count,
     ) == (1, 1, 0, 0)
     assert interval.speech_s > 1
-    assert "presenter" in report.warnings[0]
 
 
 def test_the_signs_of_the_pose_on_real_heads(data):
