@@ -20,6 +20,15 @@ Network = TypeVar("Network", bound=nn.Module)
 CHUNK_PIXELS = 120_000
 
 
+def plain_layers(shapes: Sequence[tuple[int, int, int]]) -> nn.Sequential:
+    """3 x 3 convolutions, each given as channels in, channels out and stride."""
+    layers = nn.Sequential()
+    for source, width, stride in shapes:
+        conv = nn.Conv2d(source, width, 3, stride, 1, bias=False)
+        layers.extend([conv, nn.BatchNorm2d(width), nn.ReLU(inplace=True)])
+    return layers
+
+
 def read_weights(path: Path) -> dict[str, Tensor]:
     """A safetensors file, or a torch checkpoint that holds nothing but tensors."""
     try:

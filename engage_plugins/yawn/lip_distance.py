@@ -21,8 +21,6 @@ SHUT_JAW = 0.05  # of AU26: seen from the side, even shut lips measure as round
 # A yawn holds for a second and a half: at the sample, and at two of these moments next to it.
 MOMENTS_BEFORE_S, MOMENTS_AFTER_S, CONFIRMING_MOMENTS = (-0.75, -1.5), (0.75, 1.5), 2
 BRIGHTEST_GAP = 10  # grey levels above the lips, once the face's contrast is evened out
-# Only a slower measure plugin, such as engage-siglip, gives the last: a yawn as a whole.
-MEASURES = ("hand_on_mouth", "drinking", "yawn_score")
 
 
 def _strength(face: Face, *units: str) -> float:
@@ -60,7 +58,7 @@ class LipDistance(Plugin):
     """A yawn is a wide distance between the centres of the lips, or a hand over the mouth."""
 
     needs = ("landmarks",)
-    uses = MEASURES
+    uses = ("hand_on_mouth", "drinking", "yawn_score")
     infers = ()
     reusable = True
     _landmarks: Any = None
@@ -82,8 +80,10 @@ class LipDistance(Plugin):
         return list(map(self._yawns, faces))
 
     def _yawns(self, face: Face) -> bool | None:
-        hand, drink, seen = (face.measures.get(name, 0) for name in MEASURES)
-        if hand > max(self.options.hand_on_mouth, drink) or seen > 0.5:
+        if "yawn_score" in face.measures:  # from a slower, surer plugin, such as engage-siglip
+            return face.measures["yawn_score"] > 0.5
+        hand, drink = (face.measures.get(name, 0) for name in ("hand_on_mouth", "drinking"))
+        if hand > max(self.options.hand_on_mouth, drink):
             return True
         # The rim of a cup passes for wide-open lips.
         return drink <= 0.5 and self._gapes(face) and self._lasts(face)

@@ -164,6 +164,7 @@ def test_hands_are_sought_only_in_the_faces_own_tile():
         ({"hand_on_mouth": 0.9}, True),
         ({"hand_on_mouth": 0.6, "drinking": 0.9}, False),
         ({"yawn_score": 0.9}, True),
+        ({"yawn_score": 0.1, "hand_on_mouth": 0.9}, False),
         ({"hand_on_mouth": 0.1}, None),
     ],
 )

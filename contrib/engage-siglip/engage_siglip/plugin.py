@@ -8,9 +8,7 @@ from engage_fw import Face, Measure, Plugin, hookimpl, load_plugin, option
 from engage_siglip.files import TOKENIZER, WEIGHTS
 
 SHARED_SIGNS = ("raised", "phone", "drinking")  # on which both models have an opinion
-# Log-odds, tuned on real webcam frames. The small network misses many open yawns, and the yawn
-# stage takes a low score for a hand on the mouth, as that network's scores are low.
-YAWN_LEAN, HAND_LEAN = 1.4, -1.5
+YAWN_LEAN = 1.4  # log-odds, tuned on real webcam frames: the small network misses many open yawns
 
 
 def _for_rules(name: str, meaning: str, kind: type = float) -> Measure:
@@ -55,7 +53,7 @@ class Siglip(Plugin):
             cause="used a phone",
         ),
         _for_rules("drinking", "A score from 0 to 1 that the person drinks."),
-        _for_rules("hand_on_mouth", "A score from 0 to 1 that a hand lies over a yawn."),
+        _for_rules("hand_on_mouth", "A score from 0 to 1 that a hand lies over the mouth."),
         _for_rules("yawn_score", "A score from 0 to 1 that the person yawns."),
     )
 
@@ -98,7 +96,6 @@ class Siglip(Plugin):
             yawn = _agreed(
                 max(scores["hand_on_mouth"], scores["gaping"]), odds["yawning"] + YAWN_LEAN
             )
-            scores["hand_on_mouth"] = _agreed(scores["hand_on_mouth"], odds["yawning"] + HAND_LEAN)
             own = self.descriptions.own(vector)
             results[face] = {**self.hands.as_measures(scores), "yawn_score": yawn, **own}
         return [results.get(face) for face in faces]

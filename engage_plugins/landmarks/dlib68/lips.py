@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from engage_fw.crops import Array
-from engage_plugins.inference import in_chunks
+from engage_plugins.inference import in_chunks, plain_layers
 
 LIPS, CORNERS = slice(48, 68), [48, 54]
 SIDE = 48  # pixels of the upright face
@@ -17,10 +17,7 @@ LAYERS = ((1, 16, 2), (16, 24, 1), (24, 32, 2), (32, 32, 1), (32, 48, 2), (48, 4
 class LipNet(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.layers = nn.Sequential()
-        for source, width, stride in LAYERS:
-            conv = nn.Conv2d(source, width, 3, stride, 1, bias=False)
-            self.layers.extend([conv, nn.BatchNorm2d(width), nn.ReLU(inplace=True)])
+        self.layers = plain_layers(LAYERS)
         self.points = nn.Linear(48 * (SIDE // 16) ** 2, 20 * 2)
 
     def forward(self, grey: Tensor) -> Tensor:

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
 from engage_fw.crops import Array, fitted_transform, moved, warp
+from engage_plugins.inference import plain_layers
 
 WIDTH, HEIGHT = 64, 32
 # Where the eyes, the nose tip and the corners of the mouth go. Only the eyes lie within the strip.
@@ -25,10 +26,7 @@ def eye_strip(rgb: Array, points: ArrayLike) -> Array:
 class EyeNet(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.layers = nn.Sequential()
-        for source, width, stride in LAYERS:
-            conv = nn.Conv2d(source, width, 3, stride, 1, bias=False)
-            self.layers.extend([conv, nn.BatchNorm2d(width), nn.ReLU(inplace=True)])
+        self.layers = plain_layers(LAYERS)
         self.outputs = nn.Linear(LAYERS[-1][1] * (WIDTH // 16) * (HEIGHT // 16), 3)
 
     def forward(self, grey: Tensor) -> Tensor:
