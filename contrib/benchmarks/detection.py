@@ -147,7 +147,8 @@ def groups(trial: Trial) -> Figures:
         for path in datasets.pictures("utkface", "data/*_*_*_*.jpg", trial.part)
     }
     members = defaultdict(list)
-    for path, face in trial.main_faces(named, "landmarks", "yawn").items():
+    by_lips = Trial(trial.settings | {"measure": "none"}, trial.part, trial.scratch)
+    for path, face in by_lips.main_faces(named, "landmarks", "yawn").items():
         age, gender, race = map(int, named[path][:3])
         for group in (
             next(name for limit, name in AGES.items() if age < limit),
