@@ -17,6 +17,7 @@ CARD = Card(feature_names(["pose", "gaze"]), "engagement", levels=(), segment_s=
 COLUMNS = [52, 58, 51, 57, 53, 59, 12, 14, 13, 15]
 SIGNS = [1, 1, -1, 1, 1, 1, -1, 1, -1, 1]
 TURNED_SHARE, SEEDS, FOLDS = 0.3, 5, 4
+HEAD_ONLY_SHARE = 0.5  # small tiles show no gaze
 
 
 def examples(split: str) -> list[Example]:
@@ -48,7 +49,7 @@ def turned_away(rng: np.random.Generator, example: Example) -> Example:
 
 
 def _varied(rng: np.random.Generator, example: Example) -> Example:
-    example = training.varied(rng, example)
+    example = training.varied(rng, example, HEAD_ONLY_SHARE)
     return turned_away(rng, example) if rng.random() < TURNED_SHARE else example
 
 

@@ -17,7 +17,7 @@ from engage_fw import ConfigError
 BATCH, RATE, DECAY = 16, 2e-3, 0.05
 LEAST_STEPS, EPOCHS = 400, 30
 HELD_OUT_SHARE = 0.25
-DROPPED_SHARE = 0.5  # of the times, for the units and for gaze: a run may lack either
+DROPPED_SHARE = 0.25  # of the times, for the units and for gaze: a run may lack either
 CAMERA_DEGREES = 8  # where a camera stands shifts all of a person's angles, and says nothing
 IS_MEAN_ANGLE = columns_of(["pose", "gaze"]) & np.char.endswith(FEATURES, "mean")
 MIRROR = np.array(
@@ -44,14 +44,16 @@ def without(features: Array, groups: Iterable[str]) -> Array:
     return np.where(columns_of(groups), np.nan, features)
 
 
-def varied(rng: np.random.Generator, example: Example) -> Example:
+def varied(
+    rng: np.random.Generator, example: Example, dropped_share: float = DROPPED_SHARE
+) -> Example:
     """A part of the sequence, as an interval may be short; from another camera, with less known."""
     count = len(example.features)
     length = rng.integers(1, count + 1)
     start = rng.integers(count - length + 1)
     features = example.features[start : start + length] * (MIRROR if rng.random() < 0.5 else 1)
     features = features + rng.normal(0, CAMERA_DEGREES, len(FEATURES)) * IS_MEAN_ANGLE
-    dropped = [group for group in ("units", "gaze") if rng.random() < DROPPED_SHARE]
+    dropped = [group for group in ("units", "gaze") if rng.random() < dropped_share]
     return Example(without(features, dropped), example.label)
 
 
