@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from collections.abc import Iterable
+from typing import Any
 
 from contrib import datasets
 from contrib.benchmarks.scoring import FACE_STAGES, Figures, Trial, f1, share
@@ -77,7 +78,8 @@ def talkers(trial: Trial) -> Figures:
     names = ("looking_away", "yawning", "hand_raised", "eyes_closed", "face_covered")
     rows = []
     for clip in datasets.talking(trial.part):
-        settings = trial.settings | {"audio": "none", "roles": "none", "frames_per_minute": 300}
+        settings: dict[str, Any] = trial.settings | {"audio": "none", "roles": "none"}
+        settings["frames_per_minute"] = 300
         analyze(clip, trial.scratch / clip.stem, per_face=True, **settings)
         rows += datasets.rows(trial.scratch / clip.stem / "faces.csv")
     return {name: share(row.get(name) == "1" for row in rows) for name in names}

@@ -15,7 +15,7 @@ from engage_fw import load_report
 ENGAGE = [sys.executable, "-m", "engage_fw"]
 FFMPEG = ["ffmpeg", "-v", "error", "-y"]
 H264 = ["-c:v", "libx264", "-preset", "superfast", "-c:a", "copy"]
-CASES = ("help", "ten", "dense", "faces", "keyframes", "hundred", "privacy")
+CASES = ("help", "ten", "dense", "faces", "keyframes", "hundred", "lecture", "privacy")
 
 
 def timed(*command: Any) -> tuple[float, float]:
@@ -77,14 +77,13 @@ class Bench:
     def help(self) -> None:
         self.best("engage --help", *ENGAGE, "--help")
 
+    def _beside_ffmpeg(self, seconds: float, recording: Path) -> None:
+        decoding = self.best("ffmpeg", *FFMPEG, "-i", recording, "-f", "null", "-")
+        print(f"    {seconds / decoding:.2f} of ffmpeg's time")
+
     def ten(self) -> None:
         recording = self.looped(self.meeting, 2)
-        ours = self.analysis("10 minutes", recording)
-        print(
-            "    "
-            f"{ours / self.best('ffmpeg', *FFMPEG, '-i', recording, '-f', 'null', '-'):.2f} of "
-            "ffmpeg's time"
-        )
+        self._beside_ffmpeg(self.analysis("10 minutes", recording), recording)
 
     def dense(self) -> None:
         self.analysis("30 frames a minute", self.looped(self.meeting, 2), per_minute=30)
@@ -106,6 +105,10 @@ class Bench:
 
     def hundred(self) -> None:
         self.analysis("100 minutes", self.looped(self.meeting, 20))
+
+    def lecture(self) -> None:
+        recording = datasets.reference("data/lecture/lecture.mp4")
+        self._beside_ffmpeg(self.analysis("the lecture", recording, per_minute=12), recording)
 
     def privacy(self) -> None:
         photo = self.meeting.with_name("opt_out.jpg")

@@ -17,7 +17,7 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 from contrib.training import muon
-from engage_plugins.inference import pick_device
+from engage_fw import pick_device
 
 Rng = np.random.Generator
 Draw = Callable[[Rng], Sequence[Any]]

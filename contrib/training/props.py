@@ -26,8 +26,8 @@ def _cut_out(path: Path, on_white: bool) -> Array:
     inside = cv2.morphologyEx(inside, cv2.MORPH_CLOSE, np.ones((4, 4)))
     _, top, _, height = cv2.boundingRect(inside)
     wrist = np.flatnonzero(inside[top + height - 8 : top + height].any(0)).mean()
-    hand = np.dstack([shading, inside]).astype(np.float32)
-    centred = np.float32([[1, 0, height / 2 - wrist], [0, 1, -top]])  # type: ignore[arg-type]
+    hand: Array = np.dstack([shading, inside]).astype(np.float32)
+    centred = np.array([[1, 0, height / 2 - wrist], [0, 1, -top]], np.float32)
     hand = cv2.warpAffine(hand, centred, (height, height))
     return cv2.resize(hand, (HAND_HEIGHT, HAND_HEIGHT), interpolation=cv2.INTER_AREA)
 
@@ -122,7 +122,7 @@ def vessel(rng: Rng, is_bottle: bool, depth: float) -> Array:
         halves = np.interp(along, (0, 1), rng.permutation([1, rng.uniform(0.7, 1)]))
     halves = halves * np.sqrt(1 - ((along - 1 + depth) / depth).clip(0, 1) ** 2)
     opacity = ((halves - np.abs(across)) * width / 2).clip(0, 1)
-    rgb = np.full((height, width, 3), _product_colour(rng), np.float32)
+    rgb: Array = np.full((height, width, 3), _product_colour(rng), np.float32)
     if rng.random() < 0.5:  # a label or a lid
         top = rng.integers(0, 35)
         rgb[top : top + rng.integers(6, 25)] = _product_colour(rng)

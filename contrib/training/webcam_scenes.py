@@ -110,5 +110,6 @@ def real(rng: Rng, person: Sample, backdrops: Sequence[Array]) -> tuple[Array, A
     if signs["phone"] != 0 or signs["raised"] != 0:
         tile[:, 0] = edges[:, 0]
     things = np.zeros((SIDE, SIDE, len(THINGS)), np.uint8)
-    view, marks = _as_seen(rng, canvas, things, tile, backdrops[rng.integers(len(backdrops))])
+    backdrop = backdrops[int(rng.integers(len(backdrops)))]
+    view, marks = _as_seen(rng, canvas, things, tile, backdrop)
     return view, person["signs"], marks * np.nan

@@ -114,23 +114,15 @@ def test_a_scaffold_for_every_stage_installs_passes_its_tests_and_runs(
     subprocess.run([*pip, *folders], check=True)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
     subprocess.run([sys.executable, "-m", "pytest", "-q", *folders], check=True)
-    flags = [part for stage, name in names.items() for part in (STAGES[stage].flag, name)]
-    subprocess.run(
-        [
-            sys.executable,
-            "-m",
-            "engage_fw",
-            "analyze",
-            write_sample_meeting(tmp_path / "a.mp4", 12),
-            "-o",
-            "out",
-            *flags,
-        ],
-        check=True,
-    )
-    report = load_report("out")
-    assert {plugin.name for plugin in report.plugins.values()} >= set(names.values())
-    assert "highlights.md" in report.files
+    video = write_sample_meeting(tmp_path / "a.mp4", 12)
+    for left_out in "privacy", "transcriber":  # which are refused together
+        picked = {stage: name for stage, name in names.items() if stage != left_out}
+        flags = [part for stage, name in picked.items() for part in (STAGES[stage].flag, name)]
+        command = [sys.executable, "-m", "engage_fw", "analyze", video, "-o", "out", *flags]
+        subprocess.run(command, check=True)
+        report = load_report("out")
+        assert {plugin.name for plugin in report.plugins.values()} >= set(picked.values())
+        assert "highlights.md" in report.files
 
 
 @pytest.mark.parametrize(
