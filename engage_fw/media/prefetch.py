@@ -1,4 +1,4 @@
-"""Overlapping decoding with analysis, in bounded memory."""
+"""Overlapping the steps of a run, in bounded memory."""
 
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
@@ -13,7 +13,7 @@ BATCH_BYTES, BATCH_FRAMES = 24_000_000, 8
 
 def read_ahead(items: Generator[Item, None, None], depth: int = 2) -> Generator[Item, None, None]:
     """The same items, made in another thread up to `depth` ahead."""
-    pool = ThreadPoolExecutor(1, "engage-decode")
+    pool = ThreadPoolExecutor(1, "engage-ahead")
     try:
         pending = deque(pool.submit(next, items, None) for _ in range(depth))
         while (item := pending.popleft().result()) is not None:

@@ -10,6 +10,7 @@ from engage_fw.errors import MediaError, PrivacyError
 from engage_fw.media.prefetch import in_batches, read_ahead
 from engage_fw.pipeline.context import RunContext
 from engage_fw.plugins.manager import PluginManager
+from engage_fw.plugins.stages import SCREENING_STAGES
 from engage_fw.privacy.gate import Admission, LastSeen, Tracked
 from engage_fw.privacy.live_gate import LiveGate
 from engage_fw.records.events import FacesWithdrawn
@@ -54,7 +55,9 @@ def _track(
     return frame, tracked
 
 
-def _tracked(run: RunContext, times: Iterable[float]) -> Iterator[list[tuple[Frame, Tracked]]]:
+def _tracked(
+    run: RunContext, times: Iterable[float]
+) -> Generator[list[tuple[Frame, Tracked]], None, None]:
     plugins, unlinked = run.plugins, itertools.count(1)
     with closing(_batches(run, times)) as batches:
         for batch in batches:
@@ -86,6 +89,19 @@ def _cleared_as_they_come(
     yield [gate.admit(*each) for each in held]
 
 
+def _may_run_ahead(run: RunContext) -> bool:
+    """Whether faces can be found in one thread while earlier ones are analysed in another.
+
+    A live source keeps only its latest frames. A plugin that serves stages on both sides of the
+    gate, or listens to events, may count on seeing one batch through before the next.
+    """
+    picks = run.plugins.picks
+    before = {pick.kind for pick in picks if pick.stage in SCREENING_STAGES}
+    after = {pick.kind for pick in picks if pick.stage not in SCREENING_STAGES}
+    after |= {pick.kind for pick in run.plugins.serving("on_event")}
+    return run.source.rereadable and not before & after
+
+
 def admitted(run: RunContext, times: Iterable[float]) -> Generator[list[Admission], None, None]:
     """Batches of frames that have passed the gate.
 
@@ -94,8 +110,10 @@ def admitted(run: RunContext, times: Iterable[float]) -> Generator[list[Admissio
     """
     gate = run.gate
     if not gate.identifies:
-        for batch in _tracked(run, times):
-            yield [gate.admit(frame, tracked) for frame, tracked in batch]
+        found = _tracked(run, times)
+        with closing(read_ahead(found, depth=3) if _may_run_ahead(run) else found) as batches:
+            for batch in batches:
+                yield [gate.admit(frame, tracked) for frame, tracked in batch]
         return
     if isinstance(gate, LiveGate):
         yield from _cleared_as_they_come(run, gate, times)

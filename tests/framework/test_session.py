@@ -277,3 +277,21 @@ def test_auto_never_picks_mps():
     present, absent = (SimpleNamespace(is_available=lambda v=value: v) for value in (True, False))
     mac = SimpleNamespace(cuda=absent, mps=present)
     assert [pick_device(name, mac) for name in ("auto", "mps")] == ["cpu", "mps"]
+
+
+def test_a_plugin_on_both_sides_of_the_gate_sees_one_batch_through(install, toys, tmp_path):
+    class Both(toy_world.Squares):
+        @hookimpl
+        def detect_faces(self, frames):
+            self.latest = {frame.time_s for frame in frames}
+            return super().detect_faces(frames)
+
+        @hookimpl
+        def estimate_head_pose(self, faces):
+            time.sleep(0.05)
+            assert {face.frame.time_s for face in faces} == self.latest
+            return toy_world.Marks().estimate_head_pose(faces)
+
+    install("face head_pose", "both", Both)
+    video = toy_world.record(tmp_path / "a.mp4", 120)
+    assert analyze(video, **toys | {"face": "both", "head_pose": "both"}).engagement == 1
