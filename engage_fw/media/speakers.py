@@ -72,7 +72,6 @@ class _Labels:
         spoken = sum(not re.fullmatch(BRACKETED, text) for text in texts)
         self._has_several = len(set(plausible)) > 1
         self._has_full_names = any(map(self._is_full_name, set(plausible)))
-        self._has_gaps = len(plausible) < spoken
         self._is_labelled = len(plausible) > spoken / 2 and any(
             self._counts[name] > 1 or not self._is_all_words(name) for name in set(plausible)
         )
@@ -140,8 +139,8 @@ class _Labels:
         starts_as_a_name = vocabulary.is_proper_noun(first) or not vocabulary.is_word(first)
         if self._counts[label] > 1:
             return starts_as_a_name or self._is_full_name(label)
-        if self._has_gaps and any(map(vocabulary.is_everyday_word, _own_words(label))):
-            return False  # the cue may be one of those that go on without a label
+        if any(map(vocabulary.is_everyday_word, _own_words(label))):
+            return False  # the last speaker may be going on, as in "Monday Morning: ..."
         is_spaced_name = label.upper() == label.lower() and " " in label
         return starts_as_a_name and (self._is_full_name(label) or is_spaced_name)
 

@@ -88,6 +88,8 @@ def test_names_are_hidden_and_ordinary_words_stay(name, text):
         ["Ana Ruiz: >> I am ill."],
         ["Ana Ruiz: \n- I am ill."],
         ["Ben Carter: News.", "It is bad.", "Monday Morning: I am ill."],
+        ["Ben Carter: News.", "Monday Morning: I am ill."],
+        ["Ben Carter: News.", "Paris Trip: I am ill."],
         ["Ana Ruiz: BEN:I am ill."],
         ["Ana Ruiz: ben: I am ill."],
         ["Ana Ruiz: [Ben] I am ill."],
