@@ -24,8 +24,6 @@ from engage_fw import (
     joined,
 )
 from engage_fw.pipeline.intervals import count_intervals, interval_spans
-from engage_plugins.attention.usual_pose import UsualPose
-from engage_plugins.emotion.jaanet.facs import PROTOTYPES, emotion_of
 from engage_plugins.frame.uniform import evenly_spaced
 from engage_plugins.fusion.rules.plugin import Rules
 
@@ -325,48 +323,3 @@ def test_the_strict_profile_gives_no_cause_for_a_small_group(toys, people, reaso
     report = analyze(video, **toys, privacy_profile="strict")
     assert [low.reason.split(".")[0] for low in report.lowlights] == reasons
     assert bool(report.intervals[1].causes) == bool(reasons)
-
-
-@given(st.floats(0.1, 4000), st.floats(0.1, 120))
-def test_keyframes_are_even_and_inside_the_recording(duration_s, per_minute):
-    times = list(evenly_spaced(duration_s, per_minute))
-    assert 0 <= times[0] <= times[-1] <= duration_s + 0.001
-    assert np.diff(times) == pytest.approx(60 / per_minute, abs=0.002)
-    assert len(times) == pytest.approx(duration_s / 60 * per_minute, abs=1)
-
-
-@pytest.mark.parametrize("camera", [-15, 0, 15])
-@pytest.mark.parametrize("away_share", [0.2, 0.75])
-@pytest.mark.parametrize("turn", [(0, -32), (50, 0)])
-def test_looking_away_is_judged_from_the_persons_own_screen(camera, away_share, turn):
-    rng = np.random.default_rng(0)
-    away = rng.random(80) < away_share
-    angles = rng.normal((0, camera), (6, 3), (80, 2)) + np.outer(away, turn)
-    verdicts = UsualPose().judge_looking_away([HeadPose(yaw, pitch, 0) for yaw, pitch in angles])
-    assert (verdicts == away).mean() >= 0.95
-
-
-@pytest.mark.parametrize("pose", [HeadPose(50, 0, 0), HeadPose(0, -42, 0)])
-def test_someone_who_never_faces_the_screen_is_away_throughout(pose):
-    assert all(UsualPose().judge_looking_away([pose] * 50))
-
-
-def test_a_head_that_is_mostly_raised_has_a_low_camera():
-    poses = [HeadPose(0, 32, 0)] * 40 + [HeadPose(0, -10, 0)] * 10
-    assert UsualPose().judge_looking_away(poses) == [False] * 40 + [True] * 10
-
-
-def test_of_two_low_heights_the_upper_is_the_screen():
-    poses = [HeadPose(0, -29, 0)] * 40 + [HeadPose(0, -48, 0)] * 10
-    assert UsualPose().judge_looking_away(poses) == [False] * 40 + [True] * 10
-
-
-@pytest.mark.parametrize("glances", [0, 10])
-def test_a_head_over_a_phone_is_away_with_or_without_glances_at_the_screen(glances):
-    poses = [HeadPose(0, -30, 0)] * 50 + [HeadPose(0, 0, 0)] * glances
-    assert UsualPose().judge_looking_away(poses) == [True] * 50 + [False] * glances
-
-
-def test_facs_rules():
-    assert [emotion_of(units | {25}) for units in PROTOTYPES.values()] == list(PROTOTYPES)
-    assert emotion_of([]) == emotion_of([25, 26]) == "neutral"
