@@ -8,7 +8,7 @@ from pathlib import Path
 from attrs import frozen
 
 from engage_fw.errors import ConfigError, EngageError
-from engage_fw.files import write_files
+from engage_fw.files import sha256_of, write_files
 
 
 def model_folder() -> Path:
@@ -40,14 +40,11 @@ class ModelFile:
                 f"{self.name} is not in {model_folder()}; run `engage models fetch` with this "
                 "plugin's name, or set ENGAGE_MODEL_DIR"
             )
-        if not self._is(path.read_bytes()):
+        if sha256_of(path) != self.sha256:
             raise EngageError(
                 f"{path} is not the published file; delete it and run `engage models fetch`"
             )
         return path
-
-    def _is(self, content: bytes) -> bool:
-        return hashlib.sha256(content).hexdigest() == self.sha256
 
     def fetch(self) -> Path:
         """Download the file unless it is there already. A plugin must not do this in a run."""
@@ -63,7 +60,7 @@ class ModelFile:
                 content = bz2.decompress(content) if self.url.endswith(".bz2") else content
             except (OSError, ValueError) as error:
                 raise EngageError(f"cannot download {self.url}: {type(error).__name__}") from error
-            if not self._is(content):
+            if hashlib.sha256(content).hexdigest() != self.sha256:
                 raise EngageError(
                     f"what came from {self.url} has the wrong SHA-256, and was discarded"
                 )
