@@ -1,6 +1,8 @@
 """Loading and feeding the built-in networks."""
 
+import os
 import pickle
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -59,6 +61,10 @@ def ready(network: Network, weights: Mapping[str, Tensor], device: str) -> Netwo
 
 
 def _has_native_bfloat16() -> bool:
+    # torch also offers bfloat16 where it is only emulated, which is slower than full precision.
+    limit = os.environ.get("ONEDNN_MAX_CPU_ISA", "DEFAULT").upper()
+    if not re.search("BF16|FP16|AMX|AVX10|DEFAULT|ALL", limit):
+        return False
     capabilities: Mapping[str, object] = getattr(
         torch.cpu, "get_capabilities", dict
     )()  # only in newer versions of torch
