@@ -123,20 +123,23 @@ def open_recording(recording: str | Path, *, config: Config = None, **settings: 
 def load_plugin(stage: str, name: str, *, device: str = "auto", **options: Any) -> Plugin:
     """Load an installed plugin, to call its hooks directly. Call its `close` when you are done.
 
-    Raises `ConfigError` if the machine's policy forbids what the plugin infers.
+    Raises `ConfigError` if the machine's policy forbids the plugin's inferences or its licence.
     """
     from engage_fw.config.structuring import structured
     from engage_fw.plugins.base import Context
     from engage_fw.plugins.catalog import Catalog
-    from engage_fw.plugins.selection import forbidden
+    from engage_fw.plugins.picks import Pick
+    from engage_fw.plugins.selection import forbidden, refuse_licence
     from engage_fw.plugins.stages import STAGES
     from engage_fw.privacy.rules import load_rules
 
-    kind = Catalog().load(stage, name)
+    kind, rules = Catalog().load(stage, name), load_rules(_settings(False, {}))
     inferences = () if stage == "privacy" else (*STAGES[stage].infers, *(kind.infers or ()))
-    if obstacle := forbidden(inferences, load_rules(_settings(False, {}))):
+    if obstacle := forbidden(inferences, rules):
         raise ConfigError(f"{stage} plugin {name!r} {obstacle}")
-    plugin = kind(structured(kind.Options, options, f"options of {name}"), Context(device))
+    chosen = structured(kind.Options, options, f"options of {name}")
+    refuse_licence(Pick(stage, name, "", kind, chosen), rules)
+    plugin = kind(chosen, Context(device))
     plugin.check()
     plugin.load()
     plugin.start()

@@ -4,13 +4,13 @@ import io
 import os
 import sys
 from importlib.metadata import EntryPoint, entry_points, version
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from engage_fw.cli import analyze, authoring, batch, demo, exports, faces, plugins, privacy, watch
 from engage_fw.cli.options import command
-from engage_fw.errors import PluginError
+from engage_fw.errors import EngageError, PluginError
 from engage_fw.tools.process import tune_memory
 
 
@@ -60,21 +60,33 @@ def built_in_app() -> typer.Typer:
     return app
 
 
+def _imported(entry: EntryPoint) -> Any:
+    from engage_fw.config.settings import Settings
+    from engage_fw.plugins.licences import refuse_package
+    from engage_fw.privacy.rules import load_rules
+
+    refuse_package("command", entry, load_rules(Settings()))
+    try:
+        return entry.load()
+    except Exception as error:
+        raise PluginError(
+            f"command {entry.name!r} cannot be imported: {type(error).__name__}: {error}"
+        ) from error
+
+
 def _add_command(app: typer.Typer, entry: EntryPoint, invoked: bool) -> None:
     """A plugin's command is imported only when it is the one invoked."""
     try:
         added = (
-            entry.load()
+            _imported(entry)
             if invoked
             else typer.Typer(help=entry.dist.metadata["Summary"] if entry.dist else "")
         )
-    except Exception as error:
-        cause = error
+    except EngageError as error:
+        failure = error
 
         def added() -> None:
-            raise PluginError(
-                f"command {entry.name!r} cannot be imported: {type(cause).__name__}: {cause}"
-            ) from cause
+            raise failure
 
         any_arguments = {"ignore_unknown_options": True, "allow_extra_args": True}
         app.command(entry.name, context_settings=any_arguments)(command()(added))

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def _overview(installed: Sequence["Installed"]) -> list[str]:
     from engage_fw.cli.terminal import aligned
 
-    rows = [("STAGE", "  PLUGIN", "PACKAGE", "STATE")]
+    rows = [("STAGE", "  PLUGIN", "PACKAGE", "LICENCE", "STATE")]
     for each in installed:
         state = "ready" if each.ready else f"not ready: {each.problem}"
         rows.append(
@@ -27,6 +27,7 @@ def _overview(installed: Sequence["Installed"]) -> list[str]:
                 each.stage,
                 f"{'*' if each.picked else ' '} {each.name}",
                 f"{each.package} {each.version}",
+                each.licence or "not stated",
                 state,
             )
         )
@@ -38,9 +39,12 @@ def _details(roles: Sequence["Installed"]) -> list[str]:
     infers = (
         "not stated" if plugin.infers is None else ", ".join(plugin.infers) or "nothing personal"
     )
+    commercial = "allows " if plugin.commercial_use else "not known to allow "
     lines = [
         f"{plugin.name}: {plugin.summary}",
         f"package  {plugin.package} {plugin.version}",
+        f"licence  {plugin.licence or 'not stated'} ({commercial}commercial use)",
+        f"code     {plugin.code_licence or 'not stated'}",
         f"stages   {', '.join(role.stage for role in roles)}",
         f"needs    {', '.join(plugin.needs) or 'nothing'}",
         f"infers   {infers}",

@@ -123,7 +123,7 @@ class Session:
 
         The arguments are those of `engage_fw.watch`. Raises `EngageError`.
         """
-        feed = feed_for(FeedRequest(str(source), listen, wait_s))
+        feed = feed_for(FeedRequest(str(source), listen, wait_s), self.rules)
         if self.settings.receipt or "transcriber" in self.plugins.context.stages:
             raise ConfigError("--receipt and --transcribe take a file that can be read twice")
         folder = None if output is None else OutputFolder(Path(output), USUAL_FILES, self.inputs)

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import pluggy
-from attrs import astuple, field, frozen, validators
+from attrs import asdict, astuple, field, frozen, validators
 
+from engage_fw.plugins.licences import all_of, licence_of_file
 from engage_fw.plugins.models import ModelFile, model_folder
 from engage_fw.records.measures import Measure
 
@@ -51,6 +52,12 @@ def option(default: Any, doc: str, low: float | None = None, high: float | None 
     return field(default=default, validator=validators.optional(limits), metadata={"doc": doc})
 
 
+def _named_files(options: Any) -> list[Path]:
+    values = (v if isinstance(v, list | tuple) else [v] for v in astuple(options, recurse=False))
+    paths = [each for several in values for each in several if isinstance(each, Path)]
+    return [path if path.exists() else model_folder() / path.name for path in paths]
+
+
 class Plugin:
     """Subclass this, add `@hookimpl` methods, and name the class in an entry point.
 
@@ -59,6 +66,16 @@ class Plugin:
 
     api: ClassVar[int] = 1
     """The version of the hooks that the plugin was written for. State it as a number."""
+
+    licence: ClassVar[str | None] = None
+    """The SPDX expression for all the weights that it runs, or for its code if it runs none.
+
+    Include the weights of any plugin that it loads. A policy that requires commercial use refuses
+    a plugin that leaves this as None.
+    """
+
+    code_licence: ClassVar[str | None] = None
+    """The SPDX expression for its code, if that differs from `licence`."""
 
     needs: ClassVar[Collection[str]] = ()
     """The stages and measures whose results it needs. It is refused if one of them is off."""
@@ -111,6 +128,18 @@ class Plugin:
         """Its measures under these options. Override this if the options add to `measures`."""
         return cls.measures
 
+    @classmethod
+    def licence_for(cls, options: Any) -> str | None:
+        """Its `licence` under these options, or None if that is unknown.
+
+        A file that an option names may hold weights, so its licence counts too. A file beside it,
+        with `.license` added to the name, states that. The option `weights` replaces the plugin's
+        own weights. Override this if your options mean something else.
+        """
+        values = asdict(options, recurse=False)
+        own = [] if isinstance(values.get("weights"), Path) else [cls.licence]
+        return all_of([*own, *map(licence_of_file, _named_files(options))])
+
     def check(self) -> None:
         """Raise `EngageError`, saying what to do, if a package or file is missing."""
         for model in self.model_files():
@@ -122,12 +151,11 @@ class Plugin:
         By default these are its `models`, the files that its options name, and the weights that
         lie beside its module.
         """
-        chosen = [value for value in astuple(self.options) if isinstance(value, Path)]
         module = getattr(sys.modules[type(self).__module__], "__file__", None)
         beside = sorted(Path(module).parent.iterdir()) if module else []
         paths = [
             *(model_folder() / model.name for model in self.model_files()),
-            *(path if path.exists() else model_folder() / path.name for path in chosen),
+            *_named_files(self.options),
             *(path for path in beside if path.suffix in WEIGHT_SUFFIXES),
         ]
         return [path for path in paths if path.is_file()]

@@ -91,6 +91,9 @@ def _check_declarations(plugin: type[Plugin], title: str) -> None:
         is_several = isinstance(stated, Collection) and not isinstance(stated, str)
         if not (is_several and all(map(is_valid, stated))):
             raise PluginError(f"{title}: `{attribute}` must be a tuple of {wanted}, not {stated!r}")
+    for attribute in "licence", "code_licence":
+        if not isinstance(stated := getattr(plugin, attribute), str | None):
+            raise PluginError(f"{title}: `{attribute}` must be an SPDX expression, not {stated!r}")
     refuse_taken_names(plugin.measures, title)
 
 

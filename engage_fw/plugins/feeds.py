@@ -5,8 +5,10 @@ import re
 from importlib.metadata import entry_points
 
 from engage_fw.errors import ConfigError, EngageError, PluginError, unknown
+from engage_fw.plugins.licences import refuse_package
 from engage_fw.records.feeds import Feed, FeedRequest
 from engage_fw.records.limits import LONGEST_S
+from engage_fw.records.rules import Rules
 
 GROUP = "engage.source"
 
@@ -22,7 +24,7 @@ def _scheme_of(address: str, known: set[str]) -> str:
     return "file"
 
 
-def feed_for(request: FeedRequest) -> Feed:
+def feed_for(request: FeedRequest, rules: Rules) -> Feed:
     """Ask the plugin that the address names. Nothing is opened yet."""
     if request.wait_s is not None and not 0 <= request.wait_s <= LONGEST_S:
         raise ConfigError(f"--wait takes 0 to {LONGEST_S} seconds, not {request.wait_s:g}")
@@ -31,6 +33,7 @@ def feed_for(request: FeedRequest) -> Feed:
     entries = installed.select(name=scheme)
     if len(entries) != 1:
         raise ConfigError(f"{len(entries)} packages provide the source plugin {scheme!r}, not one")
+    refuse_package("source plugin", entries[scheme], rules)
     try:
         feed = entries[scheme].load()(request)
     except EngageError:

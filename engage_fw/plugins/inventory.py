@@ -10,6 +10,7 @@ from engage_fw.config.settings import Settings
 from engage_fw.errors import EngageError
 from engage_fw.plugins.base import Context, Plugin
 from engage_fw.plugins.catalog import Catalog, package_of, summary_of
+from engage_fw.plugins.licences import allows_commercial_use
 from engage_fw.plugins.options import options_for
 from engage_fw.plugins.selection import candidates
 from engage_fw.plugins.stages import STAGES
@@ -33,6 +34,9 @@ class Installed:
     ready: bool
     problem: str | None
     summary: str
+    licence: str | None
+    code_licence: str | None
+    commercial_use: bool
     needs: tuple[str, ...]
     infers: tuple[str, ...] | None
     options: tuple[OptionInfo, ...]
@@ -54,16 +58,18 @@ def inventory(settings: Settings) -> Iterator[Installed]:
     for stage in STAGES.values():
         picked = {name for name, _ in candidates(stage, settings)}
         for name, entries in catalog.entries[stage.name].items():
-            kind, problem = Plugin, None
+            kind, licence, problem = Plugin, None, None
             try:
                 kind = catalog.load(stage.name, name)
                 options = options_for(stage.name, name, settings, catalog)
+                licence = kind.licence_for(options)
                 kind(options, Context(settings.device)).check()
             except EngageError as error:
                 problem = str(error)
             except Exception as error:
                 problem = f"{type(error).__name__}: {error}"
             infers = None if kind.infers is None else tuple(kind.infers)
+            code_licence = kind.code_licence or kind.licence
             summary = "" if kind is Plugin else summary_of(kind)
             for package, version in map(package_of, entries):
                 yield Installed(
@@ -75,6 +81,9 @@ def inventory(settings: Settings) -> Iterator[Installed]:
                     not problem,
                     problem,
                     summary,
+                    licence,
+                    code_licence,
+                    allows_commercial_use(licence) and allows_commercial_use(code_licence),
                     tuple(kind.needs),
                     infers,
                     options_of(kind),

@@ -3,6 +3,7 @@
 import bz2
 import hashlib
 import os
+from functools import cache
 from pathlib import Path
 
 from attrs import frozen
@@ -16,6 +17,12 @@ def model_folder() -> Path:
     from platformdirs import user_cache_path
 
     return Path(os.environ.get("ENGAGE_MODEL_DIR") or user_cache_path("engage") / "models")
+
+
+@cache
+def _sha256_once(path: Path, version: tuple[int, ...]) -> str:
+    """Both `check` and `load` locate a model, and a large one takes seconds to hash."""
+    return sha256_of(path)
 
 
 @frozen
@@ -40,7 +47,9 @@ class ModelFile:
                 f"{self.name} is not in {model_folder()}; run `engage models fetch` with this "
                 "plugin's name, or set ENGAGE_MODEL_DIR"
             )
-        if sha256_of(path) != self.sha256:
+        status = path.stat()
+        version = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        if _sha256_once(path, version) != self.sha256:
             raise EngageError(
                 f"{path} is not the published file; delete it and run `engage models fetch`"
             )

@@ -28,7 +28,12 @@ class Pick:
 
     @property
     def info(self) -> PluginInfo:
-        return PluginInfo(self.name, self.version, publishable(self.options))
+        return PluginInfo(self.name, self.version, publishable(self.options), *self.licences)
+
+    @property
+    def licences(self) -> tuple[str | None, str | None]:
+        """That of the weights, where there are any, and that of the code."""
+        return self.kind.licence_for(self.options), self.kind.code_licence or self.kind.licence
 
     @property
     def declared(self) -> Collection[Measure]:

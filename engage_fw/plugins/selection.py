@@ -7,6 +7,7 @@ from engage_fw.errors import ConfigError, PrivacyError, unknown
 from engage_fw.logs import log
 from engage_fw.plugins.base import FRAMES_PER_MINUTE, Context
 from engage_fw.plugins.catalog import Catalog, package_of
+from engage_fw.plugins.licences import licence_obstacle
 from engage_fw.plugins.measures import with_measures
 from engage_fw.plugins.options import options_for
 from engage_fw.plugins.picks import Pick, in_working_order
@@ -41,10 +42,19 @@ def select(settings: Settings, rules: Rules, stages: Collection[str] = STAGES) -
             picks += (pick("privacy", name, True) for name in matchers)
     _refuse_unknown_measures(settings, catalog, picks)
     picks = _with_needs_met(with_measures(picks, settings, rules), catalog)
+    for each in picks:
+        refuse_licence(each, rules)
     picked = {key for each in picks for key in (each.name, f"{each.stage}.{each.name}")}
     for name in settings.plugins.keys() - picked:
         log.info(f"the options of {name} are unused, because it is not picked")
     return in_working_order(picks)
+
+
+def refuse_licence(pick: Pick, rules: Rules) -> None:
+    """Even a default is refused and not dropped, since a run without it would measure less."""
+    if rules.commercial_use and (obstacle := licence_obstacle(*pick.licences, rules)):
+        advice = "" if pick.chosen else "; use --preset commercial"
+        raise ConfigError(f"{pick} {obstacle}{advice}")
 
 
 def _refuse_unknown_tables(settings: Settings, catalog: Catalog) -> None:

@@ -25,6 +25,8 @@ class Policy:
     privacy_profile: tuple[str, ...] = ()
     opt_out: tuple[Path, ...] = ()
     opt_in: tuple[Path, ...] = ()
+    commercial_use: bool = False
+    accepted_licences: tuple[str, ...] = ()
 
 
 def policy_files() -> list[Path]:
@@ -90,6 +92,7 @@ def load_rules(settings: Settings, extra_policies: Sequence[Policy] = ()) -> Rul
         hashes={path: sha256_of(path) for path in (*pinned, *consent_files)},
         presenter=_presenter(settings),
         consent_stamps=tuple(sorted(set(map(consent_stamp, consent_files)))),
+        commercial_use=tuple(each.accepted_licences for each in sources if each.commercial_use),
     )
 
 

@@ -29,6 +29,8 @@ class PluginInfo:
     name: str
     version: str
     options: Mapping[str, Any]
+    licence: str | None = None  # of the weights, where there are any
+    code_licence: str | None = None
 
 
 @frozen

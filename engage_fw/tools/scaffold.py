@@ -29,6 +29,7 @@ build-backend = "hatchling.build"
 name = "engage-{name}"
 version = "0.1.0"
 description = "A {stage} plugin for engage"
+license = "Apache-2.0"
 requires-python = ">=3.11"
 dependencies = ["engage-fw>={version}"]
 
@@ -59,6 +60,8 @@ class {title}(Plugin):
     """Say here what it does: `engage plugins` shows this line."""
 
     api = {api}
+    # An SPDX expression: of its weights, or of its code if it has none. Policies go by this.
+    licence = "Apache-2.0"
     # Which of "emotion", "engagement" and "identity" it infers. Privacy profiles go by this.
     infers = {infers}
 

@@ -31,6 +31,7 @@ class UsualPose(Plugin):
     """Someone looks away if their head or gaze leaves its usual pose, or they use a phone."""
 
     api = 2
+    licence = "Apache-2.0"
     needs = ("head_pose",)
     uses = ("gaze_yaw", "gaze_pitch", "phone", "drinking")
     infers = ("engagement",)

@@ -11,6 +11,8 @@ from engage_fw import Box, Detection, Frame, Plugin, hookimpl, option
 class HogDetector(Plugin):
     """Frontal faces, by dlib's histograms of gradients."""
 
+    licence = "BSL-1.0"
+    code_licence = "Apache-2.0"
     infers = ()
     reusable = True
 

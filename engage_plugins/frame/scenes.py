@@ -15,6 +15,7 @@ CHANGED_CELL = 25  # grey levels
 class SceneChanges(Plugin):
     """A frame at every change of scene, and evenly spaced ones in between."""
 
+    licence = "Apache-2.0"
     infers = ()
     reusable = True
 

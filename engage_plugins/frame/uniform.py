@@ -22,6 +22,7 @@ def evenly_spaced(duration_s: float, frames_per_minute: float) -> Iterator[float
 class Uniform(Plugin):
     """Frames evenly spaced in time."""
 
+    licence = "Apache-2.0"
     infers = ()
     reusable = True
 

@@ -45,6 +45,7 @@ def _cues(report: Report) -> Iterator[str]:
 class Chapters(Plugin):
     """chapters.vtt, with a chapter for each slide, highlight and low, for a video player."""
 
+    licence = "Apache-2.0"
     infers = ()
     reusable = True
 

@@ -15,6 +15,7 @@ from engage_fw import (
 class Tables(Plugin):
     """The intervals as timeline.csv, and with --per-face every face as faces.csv."""
 
+    licence = "Apache-2.0"
     infers = ()
     reusable = True
 

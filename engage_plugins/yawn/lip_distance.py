@@ -57,6 +57,8 @@ def _shows_teeth(face: Face, points: Any) -> bool:
 class LipDistance(Plugin):
     """A yawn is a wide distance between the centres of the lips, or a hand over the mouth."""
 
+    licence = "CC-BY-NC-SA-4.0"  # it runs dlib68's weights on the frames around a yawn
+    code_licence = "Apache-2.0"
     needs = ("landmarks",)
     uses = ("hand_on_mouth", "drinking", "yawn_score")
     infers = ()

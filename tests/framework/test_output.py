@@ -97,6 +97,8 @@ def test_a_stored_version_1_report_opens_whole():
     added = {"fingerprint": None, "measures": [], "slides": [], "intervals": intervals}
     added |= {"title": None, "index": None}
     added["privacy"] = stored["privacy"] | {"people_camera_off": None, "consent_stamps": None}
+    unstated = {"licence": None, "code_licence": None}
+    added["plugins"] = {key: plugin | unstated for key, plugin in stored["plugins"].items()}
     for key, kind in ("highlights", "applause"), ("lowlights", "engagement"):
         added[key] = [moment | {"kind": kind} for moment in stored[key]]
     assert load_report(path).to_dict() == stored | added

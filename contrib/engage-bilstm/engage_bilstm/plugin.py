@@ -30,6 +30,8 @@ def _with_causes(lows: Sequence[Moment], observations: Observations) -> Iterator
 class LearnedEngagement(Plugin):
     """Engagement as the mean of a BiLSTM's scores for the people in view."""
 
+    licence = "CC-BY-NC-SA-4.0"
+    code_licence = "Apache-2.0"
     needs = ("track", "head_pose")
     uses = ("emotion", "gaze_yaw", "gaze_pitch", "hand_raised", "drinking")
     infers = ("engagement",)

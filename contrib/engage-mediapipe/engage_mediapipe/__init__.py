@@ -66,6 +66,7 @@ def _expression(mesh: Mesh) -> Expression:
 class MediaPipe(Plugin):
     """Landmarks, head pose, action units and yawns, by MediaPipe's Face Landmarker."""
 
+    licence = "Apache-2.0"
     infers = ()
     reusable = True
     models = (MODEL,)

@@ -37,6 +37,7 @@ def _measures(face: FaceRecord) -> dict[str, float]:
 class OpenFaceReport(Plugin):
     """openface.csv, every counted face in OpenFace 2's format. It needs --per-face."""
 
+    licence = "Apache-2.0"
     infers = ("identity",)
 
     def load(self) -> None:

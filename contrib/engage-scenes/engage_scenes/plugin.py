@@ -52,6 +52,8 @@ class Scenes(Plugin):
     """What was on screen: a gallery, a speaker, slides or something else."""
 
     api = 2
+    licence = "Apache-2.0 AND CC-BY-NC-SA-4.0"
+    code_licence = "Apache-2.0"
     needs = ("frame",)
     infers = ()
     reusable = True

@@ -42,6 +42,8 @@ class Siglip(Plugin):
     """Phones, yawns, raised hands and behaviours that you describe, by SigLIP. It is slow."""
 
     api = 2
+    licence = "Apache-2.0 AND CC-BY-NC-SA-4.0"  # it also runs the built-in `hands`
+    code_licence = "Apache-2.0"
     infers = ()
     reusable = True
     models = (WEIGHTS, TOKENIZER)

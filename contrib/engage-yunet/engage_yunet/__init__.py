@@ -19,6 +19,7 @@ class Yunet(Plugin):
     """Faces and their five points, by YuNet."""
 
     api = 2
+    licence = "Apache-2.0"
     infers = ()
     reusable = True
     models = (MODEL,)

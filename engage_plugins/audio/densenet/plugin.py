@@ -12,6 +12,8 @@ WEIGHTS = Path(__file__).with_name("weights.safetensors")
 class DenseNetEvents(Plugin):
     """Speech, applause, laughter and pauses, by DenseNet-121 on log-mel spectrograms."""
 
+    licence = "CC-BY-NC-SA-4.0"
+    code_licence = "Apache-2.0"
     infers = ()
     reusable = True
     step_s = 0.64  # of `embed`

@@ -15,6 +15,8 @@ CLOSE_CALL = 0.5  # between the logits of the two likeliest emotions
 class JaaNetEmotion(Plugin):
     """Emotion and twelve action units, by JAA-Net on the aligned face."""
 
+    licence = "CC-BY-NC-SA-4.0"
+    code_licence = "Apache-2.0"
     uses = ("face_covered",)
     infers = ("emotion",)
     reusable = True

@@ -11,6 +11,8 @@ WEIGHTS = Path(__file__).with_name("weights.safetensors")
 class RetinaFaceDetector(Plugin):
     """Faces and their five points, by RetinaFace on MobileNet."""
 
+    licence = "CC-BY-NC-SA-4.0"
+    code_licence = "Apache-2.0"
     infers = ()
     reusable = True
 

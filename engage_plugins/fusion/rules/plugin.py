@@ -44,6 +44,7 @@ def _with_departures(interval: Interval, gone: Sequence[Departure]) -> Interval:
 class Rules(Plugin):
     """A face is engaged unless it looks away, yawns or shows a measure against engagement."""
 
+    licence = "Apache-2.0"
     infers = ("engagement",)
     reusable = True
 

@@ -13,6 +13,8 @@ LIP_WEIGHTS = Path(__file__).with_name("weights.safetensors")
 class DlibLandmarks(Plugin):
     """68 landmarks, by a compact dlib shape predictor and a tiny network for the lips."""
 
+    licence = "CC-BY-NC-SA-4.0"
+    code_licence = "Apache-2.0"
     infers = ()
     reusable = True
 
@@ -24,6 +26,14 @@ class DlibLandmarks(Plugin):
         refine_lips: bool = option(
             True, "Place the lips again with the network. Without it, many yawns are missed."
         )
+
+    @classmethod
+    def licence_for(cls, options: Any) -> str | None:
+        """`weights` replaces the predictor, but not the network for the lips."""
+        licence = super().licence_for(options)
+        if licence and options.weights and options.refine_lips:
+            return f"({licence}) AND {cls.licence}"
+        return licence
 
     def check(self) -> None:
         locate_weights(self.options.weights, WEIGHTS)

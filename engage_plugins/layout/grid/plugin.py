@@ -9,6 +9,7 @@ class GridLayout(Plugin):
     """Finds tiles by their outlines, captions and places in a grid, and the shared screen."""
 
     api = 2
+    licence = "Apache-2.0"
     infers = ()
     reusable = True
 

@@ -36,6 +36,8 @@ class Eyes(Plugin):
     """Where the eyes look, and whether they stay shut."""
 
     api = 2
+    licence = "CC-BY-NC-SA-4.0"
+    code_licence = "Apache-2.0"
     needs = ("head_pose",)
     uses = ("face_covered",)
     infers = ()

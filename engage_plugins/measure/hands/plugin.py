@@ -20,6 +20,8 @@ class Hands(Plugin):
     """Raised hands, phones, drinks and hands on the face, by a small network on the upper body."""
 
     api = 2
+    licence = "CC-BY-NC-SA-4.0"
+    code_licence = "Apache-2.0"
     infers = ()
     reusable = True
     measures = (

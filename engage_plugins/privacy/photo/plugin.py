@@ -50,6 +50,8 @@ def is_clear_view(face: Face) -> bool:
 class PhotoMatcher(Plugin):
     """Finds people by their photos, with dlib's face descriptor. Templates stay in memory."""
 
+    licence = "CC0-1.0 AND CC-BY-NC-SA-4.0"  # dlib's models, and the scale of likeness
+    code_licence = "Apache-2.0"
     # It has no options, because with those a user could loosen a deployment's exclusions.
     api = 2
     infers = ("identity",)

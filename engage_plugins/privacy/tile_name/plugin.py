@@ -15,6 +15,7 @@ class TileNameMatcher(Plugin):
     """Finds people by the name on their tile, read with RapidOCR. It makes no face template."""
 
     api = 2
+    licence = "Apache-2.0"
     infers = ("identity",)
     reusable = True
     matches = ("name",)

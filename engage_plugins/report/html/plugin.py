@@ -58,6 +58,7 @@ def render_page(report: Report) -> str:
 class Page(Plugin):
     """report.html, a self-contained page with the timeline and its highlights."""
 
+    licence = "Apache-2.0"
     infers = ()
     reusable = True
 

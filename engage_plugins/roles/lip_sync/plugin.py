@@ -20,6 +20,7 @@ class LipSync(Plugin):
     """Finds the presenters by jaws that move with the sound. It makes no face template."""
 
     api = 2
+    licence = "Apache-2.0"
     infers = ()
     reusable = True
 

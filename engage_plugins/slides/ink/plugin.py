@@ -55,6 +55,7 @@ class InkSlides(Plugin):
     """Starts a new slide when text or drawings vanish from the shared screen."""
 
     api = 2
+    licence = "Apache-2.0"
     infers = ()
     reusable = True
 

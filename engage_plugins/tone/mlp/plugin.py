@@ -11,6 +11,8 @@ WEIGHTS = Path(__file__).with_name("weights.safetensors")
 class PerceptronTone(Plugin):
     """Calm against neutral speech, by a perceptron on MFCC, chroma and mel features."""
 
+    licence = "CC-BY-NC-SA-4.0"
+    code_licence = "Apache-2.0"
     infers = ("emotion",)
     reusable = True
 

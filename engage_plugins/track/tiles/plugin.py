@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 class TileTracker(Plugin):
     """Follows each face from frame to frame by its tile, and finds the faces that never move."""
 
+    licence = "Apache-2.0"
     infers = ()
     reusable = True
     tracks: Tracks

@@ -1,6 +1,7 @@
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from attrs import frozen
 
@@ -15,10 +16,16 @@ def _require_transformers() -> None:
         raise EngageError("it needs Transformers; install engage-fw with its `transcribe` extra")
 
 
+@frozen
+class _Folder:
+    weights: Path
+
+
 class Whisper(Plugin):
     """OpenAI's Whisper, run on this machine, in any of its 99 languages."""
 
     api = 2
+    licence = "Apache-2.0"
     infers = ()
     reusable = True
     _folder: Path | None = None
@@ -31,6 +38,13 @@ class Whisper(Plugin):
         language: str | None = option(
             None, "A language code, such as de. By default it is detected."
         )
+
+    @classmethod
+    def licence_for(cls, options: Any) -> str | None:
+        """Another model is judged as any folder that an option names."""
+        if published_files(options.model):
+            return cls.licence
+        return super().licence_for(_Folder(Path(options.model).expanduser()))
 
     def model_files(self) -> list[ModelFile]:
         _require_transformers()

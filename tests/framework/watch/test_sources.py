@@ -11,6 +11,7 @@ import toy_world
 
 from engage_fw import FeedRequest, FrameAnalyzed, IntervalFinished, LiveStatus
 from engage_fw.plugins.feeds import feed_for
+from engage_fw.records.rules import Rules
 
 
 def needs(program):
@@ -113,6 +114,6 @@ def test_the_screen_is_captured(start_watch, install):
 )
 def test_an_address_picks_its_device(monkeypatch, system, address, expected):
     monkeypatch.setattr("platform.system", lambda: system)
-    feed = feed_for(FeedRequest(address))
+    feed = feed_for(FeedRequest(address), Rules())
     assert (feed.format, feed.input[: len(expected[1])]) == expected
     assert "password" not in repr(feed)

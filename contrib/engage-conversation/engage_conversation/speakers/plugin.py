@@ -56,6 +56,7 @@ class Speakers(Plugin):
     """Who spoke when, under anonymous labels. Voice models stay in memory."""
 
     api = 2
+    licence = "Apache-2.0"
     needs = ("audio",)
     infers = ("identity",)
     models = (ENCODER,)
