@@ -16,6 +16,7 @@ import cv2
 import numpy as np
 from scipy.io import loadmat
 
+from engage_fw import Labelled
 from engage_fw.crops import Array
 from engage_plugins.emotion.jaanet.network import EMOTIONS
 
@@ -47,6 +48,7 @@ GITHUB_COPIES = {
     "talking/retalking": ("OpenTalker/video-retalking", "d32e8e582482"),
     "talking/sadtalker": ("OpenTalker/SadTalker", "cd4c0465ae0b"),
     "talking/latentsync": ("bytedance/LatentSync", "a229c3948406"),
+    "esc50": ("karolpiczak/ESC-50", "f2fd956acf66"),  # for the licence of each clip
     "sensing": ("Sharwin24/Machine-Learning-and-Sensing", "75276c08b768"),
     "osu": ("ppy/osu-resources", "9c760df5ea3c"),
     "commons-applause": ("simozzer/snooker-3d-js", "e52e798d5705"),
@@ -85,7 +87,7 @@ DEBIAN_TUNING_MUSIC = ("ufoai-music",)  # a whole soundtrack, so that its style 
 DEBIAN_EFFECTS = (
     *("bucklespring-data", "circuslinux-data", "foobillardplus-data", "gambas3-examples"),
     *("gemdropx", "hydrogen-drumkits", "libreoffice-common", "lmms-common", "monsterz-data"),
-    *("qabcs-data", "scratch"),
+    *("qabcs-data", "scratch", "sonic-pi-samples", "fluid-soundfont-gm"),
 )
 POINTING_PEOPLE = {"train": (9, 10), "tune": (7, 8), "test": (1, 2, 3, 4, 5, 6)}
 FER_USAGE = {"train": "Training", "tune": "PublicTest", "test": "PrivateTest"}
@@ -228,6 +230,16 @@ def sounds(part: Part) -> dict[Path, str]:
     folder = reference("data/audio")
     clips = rows(folder / "labels.csv")
     return {folder / row["file"]: row["label"] for row in clips if part_of(row["group"]) == part}
+
+
+def conversations() -> dict[Path, list[Labelled]]:
+    """Real meetings, with each speaker's turns. None train."""
+    folder, turns = reference("data/diarization"), defaultdict(list)
+    for path in folder.glob("*.rttm"):
+        for line in path.read_text("utf-8").splitlines():
+            _, name, _, start, length, _, _, speaker, *_ = line.split()
+            turns[name].append(Labelled(float(start), float(start) + float(length), speaker))
+    return {path: turns[path.stem] for path in sorted(folder.glob("*.flac")) if path.stem in turns}
 
 
 def download() -> None:

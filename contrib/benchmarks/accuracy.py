@@ -28,6 +28,8 @@ TASKS: dict[str, Task] = {
         behaviour.talkers,
         behaviour.closed_eyes,
         sound.applause,
+        sound.laughter,
+        sound.speech,
         sound.tone,
         screens.scenes,
     )

@@ -1,6 +1,7 @@
-"""Applause, speech and tone, after lossy coding."""
+"""Applause, laughter, speech and tone, after lossy coding."""
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import cycle
 from typing import Any
 
@@ -14,6 +15,8 @@ from engage_fw.crops import Array
 from engage_fw.testing import write_recording
 
 SLOT_S, CLAP_S = 16, 5
+USUAL_DBFS, FAINT_DBFS = (-22, -26, -30), (-34, -38)  # beside speech at -22
+FRAME_S = 0.1
 
 
 def _levelled(samples: Array, dbfs: float) -> Array:
@@ -28,17 +31,18 @@ def _heard(trial: Trial, samples: Array, suffix: str, **settings: Any) -> Report
     return analyze(path, None, **(trial.settings | settings))
 
 
-def _rounds(report: Report) -> list[Span]:
-    return [event for event in report.audio_events if event.label == "applause"]
+def _rounds(report: Report, label: str = "applause") -> list[Span]:
+    return [event for event in report.audio_events if event.label == label]
 
 
-def _clips(trial: Trial) -> dict[str, list[Array]]:
+@cache
+def _clips(part: datasets.Part) -> dict[str, list[Array]]:
     kinds: dict[str, list[Array]] = {}
-    for kind, samples in sound_data.clips(trial.part):
+    for kind, samples in sound_data.clips(part):
         kinds.setdefault(kind, []).append(samples)
     # Recordings made near a laptop, in two rooms: one for tuning and one for the test.
-    room = "small" if trial.part == "tune" else "large"
-    for kind in "clap", "knock", "cough":
+    room = "small" if part == "tune" else "large"
+    for kind in "clap", "knock", "cough", "laugh":
         kinds[f"laptop {kind}"] = list(
             map(
                 sound_data.load,
@@ -48,18 +52,29 @@ def _clips(trial: Trial) -> dict[str, list[Array]]:
     return kinds
 
 
-def _event_f1(trial: Trial, claps: Sequence[Array], speech: Array, under_speech: bool) -> float:
-    hits = said = 0
+def _read_speech(trial: Trial) -> Array:
+    clips = _clips(trial.part)["speech"]
+    return np.concatenate([_levelled(clip, -22) for clip in clips if len(clip) > 6 * SAMPLE_RATE])
+
+
+def _event_f1(
+    trial: Trial,
+    claps: Sequence[Array],
+    under_speech: bool,
+    label: str = "applause",
+    levels: Sequence[float] = USUAL_DBFS,
+) -> float:
+    speech, hits, said = _read_speech(trial), 0, 0
     for suffix in ".m4a", ".ogg":
         track = np.resize(speech, len(claps) * SLOT_S * SAMPLE_RATE).reshape(len(claps), -1)
-        for slot, clap, dbfs in zip(track, claps, cycle((-22, -26, -30))):
+        for slot, clap, dbfs in zip(track, claps, cycle(levels)):
             start = 5 * SAMPLE_RATE
             slot[start : start + CLAP_S * SAMPLE_RATE] *= under_speech
             middle = clap[max(0, len(clap) // 2 - CLAP_S * SAMPLE_RATE // 2) :][
                 : CLAP_S * SAMPLE_RATE
             ]
             slot[start : start + len(middle)] += _levelled(middle, dbfs)
-        found = _rounds(_heard(trial, track.ravel(), suffix))
+        found = _rounds(_heard(trial, track.ravel(), suffix), label)
         hits += sum(
             any(map(Span(n * SLOT_S + 5, n * SLOT_S + 5 + CLAP_S).overlap_s, found))
             for n in range(len(claps))
@@ -69,24 +84,20 @@ def _event_f1(trial: Trial, claps: Sequence[Array], speech: Array, under_speech:
 
 
 def applause(trial: Trial) -> Figures:
-    clips = _clips(trial)
-    speech = np.concatenate(
-        [_levelled(clip, -22) for clip in clips["speech"] if len(clip) > 6 * SAMPLE_RATE]
-    )
-    figures = {}
+    clips, speech, figures = _clips(trial.part), _read_speech(trial), {}
     for name, kind in ("crowds", "applause"), ("one clapper", "laptop clap"):
         for setting, under_speech in ("alone", False), ("under speech", True):
-            figures[f"F1, {name} {setting}"] = _event_f1(trial, clips[kind], speech, under_speech)
+            figures[f"F1, {name} {setting}"] = _event_f1(trial, clips[kind], under_speech)
+        figures[f"F1, {name} faint under speech"] = _event_f1(
+            trial, clips[kind], True, levels=FAINT_DBFS
+        )
     rain = [
         sound_data.load(path)
         for path, label in datasets.sounds(trial.part).items()
         if label == "rain"
     ]
-    meetings = list(
-        map(sound_data.load, sorted(datasets.reference("data/diarization").glob("*.flac")))
-    )
     backgrounds = {
-        "speech": clips["speech"] + meetings,
+        "speech": [*clips["speech"], *map(sound_data.load, datasets.conversations())],
         "typing": clips["typing"],
         "rain": rain,
         "music": clips["music"],
@@ -104,6 +115,36 @@ def applause(trial: Trial) -> Figures:
             _rounds(_heard(trial, samples, suffix))
         )
     return figures
+
+
+def laughter(trial: Trial) -> Figures:
+    clips, figures = _clips(trial.part), {}
+    for name, kind in ("clips", "laughter"), ("one person", "laptop laugh"):
+        for setting, under_speech in ("alone", False), ("under speech", True):
+            figures[f"F1, {name} {setting}"] = _event_f1(
+                trial, clips[kind], under_speech, "laughter"
+            )
+    for name, kind in ("speech", "speech"), ("coughs", "throat"):
+        samples = np.concatenate([_levelled(clip, -26) for clip in clips[kind]])
+        figures[f"false events in {len(samples) / SAMPLE_RATE / 60:.0f} min of {name}"] = len(
+            _rounds(_heard(trial, samples, ".m4a"), "laughter")
+        )
+    return figures
+
+
+def speech(trial: Trial) -> Figures:
+    """Against the speakers' turns in real meetings, which no network has learned from."""
+    agreed = said = true = 0
+    for path, turns in datasets.conversations().items():
+        samples = sound_data.load(path)
+        found = _rounds(_heard(trial, samples, ".m4a"), "speech")
+        for time_s in np.arange(0, len(samples) / SAMPLE_RATE, FRAME_S):
+            is_said, is_true = (
+                any(span.start_s <= time_s < span.end_s for span in spans)
+                for spans in (found, turns)
+            )
+            agreed, said, true = agreed + (is_said and is_true), said + is_said, true + is_true
+    return {"F1": 2 * agreed / (said + true), "precision": agreed / said, "recall": agreed / true}
 
 
 def tone(trial: Trial) -> Figures:

@@ -55,18 +55,6 @@ def made_up(part: str, folder: Path, count: int = 12) -> Iterator[Conversation]:
         )
 
 
-def real() -> Iterator[Conversation]:
-    folder, turns = datasets.reference("data/diarization"), defaultdict(list)
-    for line in (
-        line for path in folder.glob("*.rttm") for line in path.read_text("utf-8").splitlines()
-    ):
-        _, name, _, start, length, _, _, speaker, *_ = line.split()
-        turns[name].append(Labelled(float(start), float(start) + float(length), speaker))
-    yield from (
-        (path, turns[path.stem]) for path in sorted(folder.glob("*.flac")) if path.stem in turns
-    )
-
-
 def _annotation(turns: list[Labelled]) -> Annotation:
     annotation = Annotation()
     for track, turn in enumerate(turns):
@@ -102,7 +90,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", choices=("test", "tune"), default="test")
     parser.add_argument("--method", choices=("embeddings", "bic"), default="embeddings")
-    arguments, meetings = parser.parse_args(), list(real())
+    arguments, meetings = parser.parse_args(), list(datasets.conversations().items())
     with tempfile.TemporaryDirectory() as folder:
         for title, conversations in (
             ("LibriSpeech", list(made_up(arguments.part, Path(folder)))),

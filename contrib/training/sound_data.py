@@ -129,8 +129,8 @@ def clips(part: datasets.Part, longest_s: float = 300) -> Iterator[tuple[str, Ar
         yield from _only_for_training(longest_s)
 
 
-def _pieces(part: datasets.Part) -> Iterator[tuple[str, Array]]:
-    for kind, samples in clips(part, 75):
+def in_pieces(whole: Iterable[tuple[str, Array]]) -> Iterator[tuple[str, Array]]:
+    for kind, samples in whole:
         count = max(1, len(samples) // (PIECE_S.get(kind, 10) * SAMPLE_RATE))
         yield from ((kind, piece) for piece in np.array_split(samples, count) if len(piece))
 
@@ -142,7 +142,7 @@ def _packed(kind: str, samples: Array) -> Sample:
 
 
 def by_kind(work: Path, part: datasets.Part) -> dict[str, list[Array]]:
-    return cached(work / f"sounds-{part}.npz", _pieces(part))
+    return cached(work / f"sounds-{part}.npz", in_pieces(clips(part, 75)))
 
 
 def cached(pack: Path, pieces: Iterable[tuple[str, Array]]) -> dict[str, list[Array]]:

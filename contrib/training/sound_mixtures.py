@@ -11,8 +11,9 @@ from contrib.training.strikes import LENGTH, Strikes, at_speed
 from contrib.training.webcam import log_uniform
 from engage_fw import SAMPLE_RATE
 from engage_fw.crops import Array
-from engage_plugins.audio.densenet.network import HOP, LABELS, WINDOW_STEPS
+from engage_plugins.audio.network import LABELS, WINDOW_STEPS
 
+HOP = 320  # samples in which a level is measured
 PADDED = 2**17
 HERTZ = np.linspace(1, SAMPLE_RATE / 2, PADDED // 2 + 1)
 VARIETY = 300  # rooms, microphones and noises are slow to make, so each is used again

@@ -15,12 +15,9 @@ from PIL import Image
 
 import engage_plugins
 from engage_fw import (
-    SAMPLE_RATE,
     Box,
-    Clip,
     ConfigError,
     Frame,
-    Span,
     analyze,
     load_plugin,
     load_report,
@@ -30,8 +27,6 @@ from engage_fw.plugins.catalog import Catalog, package_of
 from engage_fw.records.faces import HeadPose
 from engage_fw.testing import Contract, sample_clip, sample_faces, sample_frame, write_recording
 from engage_fw.tools import demo
-from engage_plugins.audio.densenet import steps
-from engage_plugins.audio.densenet.network import STEP_SAMPLES
 from engage_plugins.head_pose.hopenet.network import BINS, Hopenet
 
 BUILT_INS = [
@@ -160,44 +155,6 @@ def test_a_face_too_small_turned_or_covered_gets_no_emotion():
         len(expression.action_units),
     ) == ("happiness", True, 12)
     assert others == [None] * 3
-
-
-@pytest.mark.parametrize("gain", [1, 0.01])
-def test_applause_is_one_event_at_any_level(gain):
-    clip = sample_clip()
-    (events,) = load_plugin("audio", "densenet").detect_audio_events(
-        [Clip(100, 112, clip.samples * gain, 2)]
-    )
-    assert [(e.start_s, e.end_s) for e in events if e.label != "pause"] == [
-        pytest.approx((104, 109), abs=0.8)
-    ]
-
-
-@pytest.mark.parametrize("start_s", np.random.default_rng(0).uniform(0, 14, 12).round(2))
-def test_applause_keeps_its_edges_wherever_it_falls(start_s):
-    clip = Clip(0, 20, demo.sound(20, (Span(start_s, start_s + 5),)))
-    (events,) = load_plugin("audio", "densenet").detect_audio_events([clip])
-    assert [(e.start_s, e.end_s) for e in events if e.label != "pause"] == [
-        pytest.approx((start_s, start_s + 5), abs=0.8)
-    ]
-
-
-def test_applause_at_one_pitch_only_is_doubted(monkeypatch):
-    def by_pitch(network, samples):
-        """Takes 1,000 Hz exactly for applause, and anything from 3,000 Hz up."""
-        rows = np.pad(samples, (0, -len(samples) % STEP_SAMPLES)).reshape(-1, STEP_SAMPLES)
-        spectra = abs(np.fft.rfft(rows))
-        hertz = spectra.argmax(1) * SAMPLE_RATE / STEP_SAMPLES * (spectra.max(1) > 500)
-        return np.outer((abs(hertz - 1000) < 10) | (hertz > 3000), [0.0, 1.0, 0.0])
-
-    monkeypatch.setattr(steps, "step_probabilities", by_pitch)
-    hertz = np.repeat([0, 1000, 0, 4000], [2, 5, 20, 30])
-    time = np.arange(STEP_SAMPLES) / SAMPLE_RATE
-    samples = np.sin(2 * np.pi * hertz[:, None] * time).ravel()
-    (events,) = load_plugin("audio", "densenet").detect_audio_events([Clip(0, 36.48, samples)])
-    assert [(e.start_s, e.end_s) for e in events if e.label == "applause"] == [
-        pytest.approx((27 * 0.64, 57 * 0.64))
-    ]
 
 
 def test_recordings_that_lack_something(tmp_path):

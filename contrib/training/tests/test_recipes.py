@@ -114,6 +114,51 @@ def test_sound(train):
     assert np.isfinite(plugin.embed(sample_clip())).all()
 
 
+def test_compact_sound_in_two_rounds(train, monkeypatch, tmp_path):
+    cleared, sound_data = module("cleared_sounds"), module("sound_data")
+    kinds = [*sound_data.KINDS, "claps", "confusing", "drums", "other"]
+    sounds = [cleared.Sound(Path("a.wav"), kind, "A maker", "CC BY") for kind in kinds]
+    monkeypatch.setattr(cleared, "sounds", lambda: sounds)
+    monkeypatch.setattr(sound_data, "load", lambda *_: sound_data.by_kind()["any"][0])
+    monkeypatch.setattr(module("audio_events"), "TUNING_MIXTURES", 2)
+    train("compact_sound", *STEPS)
+    (tmp_path / "compact.checkpoint").unlink()
+    start = (tmp_path / "compact.safetensors").rename(tmp_path / "first.safetensors")
+    weights = train("compact_sound", *STEPS, "--start", str(start)) / "compact.safetensors"
+    plugin = load_plugin("audio", "compact", weights=weights)
+    assert np.isfinite(plugin.chances(sample_clip().samples)).all()
+    assert (tmp_path / "CREDITS.txt").read_text("utf-8") == "CC BY:\n  A maker\n"
+
+
+@pytest.mark.parametrize("terms", ["CC BY-NC", "CC BY-SA", "GPL-2.0", "CC Sampling+", ""])
+def test_compact_sound_refuses_a_source_that_is_not_commercial(train, monkeypatch, tmp_path, terms):
+    cleared = module("cleared_sounds")
+    (tmp_path / "claps.wav").touch()
+    source = cleared.Source("A maker", terms, "", {"applause": ["*.wav"]})
+    monkeypatch.setenv("ENGAGE_DATASETS", str(tmp_path))
+    monkeypatch.setattr(cleared, "_labelled", list)
+    monkeypatch.setattr(cleared, "SOURCES", [source])
+    with pytest.raises(SystemExit, match=r"claps\.wav is not marked for commercial use"):
+        train("compact_sound", *STEPS)
+
+
+def test_only_labelled_clips_with_commercial_terms_are_cleared(monkeypatch, tmp_path):
+    terms = "CC0", "CC-BY", "CC-BY-NC", "CC-Sampling+"
+    (tmp_path / "esc50").mkdir()
+    (tmp_path / "esc50/LICENSE").write_text(
+        "".join(
+            f"- [1-{n}-A.ogg]: clip derived from a (b) by c.wav (link) by maker {n} [{each}]\n"
+            for n, each in enumerate(terms)
+        )
+    )
+    names = "esc50/1-0-A", "esc50/1-1-A-22", "esc50/1-2-A", "esc50/1-3-A", "esc50/1-4-A"
+    clips = {Path(f"{name}.ogg"): "clapping" for name in (*names, "ravdess/03-01", "office/knock")}
+    monkeypatch.setenv("ENGAGE_DATASETS", str(tmp_path))
+    monkeypatch.setattr(module("cleared_sounds").datasets, "sounds", lambda _: clips)
+    found = {sound.path.stem: sound.terms for sound in module("cleared_sounds")._labelled()}
+    assert found == {"1-0-A": "CC0", "1-1-A-22": "CC BY", "knock": "CC BY"}
+
+
 def test_voice_tone(train, monkeypatch):
     clips = {Path("a"): "calm", Path("b"): "neutral"}
     monkeypatch.setattr(module("voice_tone").datasets, "sounds", lambda _: clips)

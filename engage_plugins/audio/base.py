@@ -1,0 +1,62 @@
+"""What the built-in audio plugins share."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from attrs import frozen
+
+from engage_fw import AudioEvent, Clip, Plugin, hookimpl, locate_weights, option
+
+if TYPE_CHECKING:
+    from engage_fw.crops import Array
+
+
+class SoundEvents(Plugin):
+    """Turns a network's chances for each step into events."""
+
+    code_licence = "Apache-2.0"
+    infers = ()
+    reusable = True
+    shipped_weights: ClassVar[Path]
+
+    @frozen
+    class Options:
+        applause_threshold: float = option(
+            0.6, "The certainty that a round of applause must reach.", 0.01, 1
+        )
+        laughter_threshold: float = option(0.8, "The certainty that laughter must reach.", 0.01, 1)
+        shortest_pause_s: float = option(
+            2, "The seconds without speech, applause or laughter that make a pause.", 0.5, 3
+        )
+        weights: Path | None = option(None, "Other weights from this model's training recipe.")
+
+    @property
+    def weights_file(self) -> Path:
+        return locate_weights(self.options.weights, self.shipped_weights)
+
+    def check(self) -> None:
+        locate_weights(self.options.weights, self.shipped_weights)
+
+    def chances(self, samples: "Array") -> "Array":
+        """Steps x labels."""
+        raise NotImplementedError
+
+    def _events(self, clip: Clip) -> list[AudioEvent]:
+        from engage_plugins.audio.events import events_of
+        from engage_plugins.audio.narrowband import with_full_band
+        from engage_plugins.audio.network import APPLAUSE
+
+        chances, options = self.chances(clip.samples), self.options
+        if (filled := with_full_band(clip.samples)) is not clip.samples:
+            chances[:, APPLAUSE] = chances[:, APPLAUSE].clip(self.chances(filled)[:, APPLAUSE])
+        thresholds = {
+            "speech": 0.5,
+            "applause": options.applause_threshold,
+            "laughter": options.laughter_threshold,
+        }
+        return events_of(clip, chances, thresholds, options.shortest_pause_s)
+
+    @hookimpl
+    def detect_audio_events(self, clips: Sequence[Clip]) -> list[list[AudioEvent]]:
+        return [self._events(clip) for clip in clips]

@@ -1,0 +1,25 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from engage_plugins.audio.base import SoundEvents
+
+if TYPE_CHECKING:
+    from engage_fw.crops import Array
+
+
+class CompactEvents(SoundEvents):
+    """Speech, applause, laughter and pauses, by a small network that allows commercial use."""
+
+    licence = "CC-BY-4.0"
+    shipped_weights = Path(__file__).with_name("weights.safetensors")
+
+    def load(self) -> None:
+        from engage_plugins.audio.compact.network import CompactNet
+        from engage_plugins.inference import read_weights, ready
+
+        self.network = ready(CompactNet(), read_weights(self.weights_file), self.context.device)
+
+    def chances(self, samples: "Array") -> "Array":
+        from engage_plugins.audio.steps import checked_probabilities
+
+        return checked_probabilities(self.network, samples)
