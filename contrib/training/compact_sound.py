@@ -15,11 +15,18 @@ from engage_fw.crops import Array
 from engage_plugins.audio.compact.network import CompactNet
 from engage_plugins.audio.network import BANDS, WINDOW_STEPS
 
-BUILT_LAUGHS = 0.4
-FRESH_SHARE, REMEMBERED = 0.25, 6000
+BUILT_LAUGHS, LARGE_HALLS = 0.4, 0.15
+FRESH_SHARE, REMEMBERED = 0.2, 6000
 
 
 class ClearedMixtures(Mixtures):
+    """Builds what the cleared recordings lack: laughter, and the dense applause of a large hall."""
+
+    def source(self, rng: Rng, kind: str) -> Array:
+        if kind == "applause" and rng.random() < LARGE_HALLS:
+            return self.crowd(rng, kind, int(rng.integers(5, 12)))
+        return super().source(rng, kind)
+
     def excerpt(self, rng: Rng, kind: str) -> Array:
         if kind == "laughter" and rng.random() < BUILT_LAUGHS:
             return laugh(rng, super().excerpt(rng, rng.choice(["speech", "laughter"])))

@@ -30,7 +30,9 @@ def window_embeddings(network: SoundNet, samples: Array, numbers: Iterable[int])
     padded[STEP_SAMPLES:][: len(samples)] = samples
     sound = torch.from_numpy(padded).to(device_of(network))
     windows = sound.unfold(0, WINDOW_STEPS * STEP_SAMPLES, STRIDE * STEP_SAMPLES)
-    batches = (windows[batch] for batch in torch.tensor(list(numbers)).split(WINDOWS_AT_ONCE))
+    batches = (
+        windows[batch] for batch in torch.split(torch.tensor(list(numbers)), WINDOWS_AT_ONCE)
+    )
     return torch.cat(
         [network.embed(network.log_mel(batch))[:, 1:-1].flatten(0, 1) for batch in batches]
     )

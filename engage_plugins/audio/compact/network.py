@@ -19,7 +19,7 @@ class Context(nn.Sequential):
         )
 
     def forward(self, features: Tensor) -> Tensor:
-        added: Tensor = super().forward(features)
+        added: Tensor = super().forward(features)  # type: ignore[no-untyped-call]
         return features + added
 
 
