@@ -76,7 +76,7 @@ class Chance:
 
         This is twice the autocorrelation time of a two-state Markov chain, in which each person
         has one level in the stretch and another in the rest. The margin is there because a fit
-        that explains the longest lapses away comes out short.
+        that explains the longest lapses away comes out short, the more so the fewer people it has.
         """
         switches = spread = 0.0
         for seats in self._seats[:, stretch], self._seats[:, rest]:
@@ -85,7 +85,8 @@ class Chance:
             spread += np.nansum((taken - np.nanmean(taken, 1, keepdims=True)) ** 2)
         if not switches:
             return MEMORY_S
-        return max(MEMORY_S, 2 * float(4 * spread / switches - 1) * self._step)
+        margin = 1 + 2 / math.sqrt(len(self._seats))
+        return max(MEMORY_S, margin * float(4 * spread / switches - 1) * self._step)
 
     def people_behind(self, stretch: slice, sign: float) -> int:
         """How many people's engagement in a stretch differs that way from the rest of theirs."""
