@@ -1,5 +1,7 @@
 """From a picture of any size to boxes, points and scores."""
 
+import math
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import cv2
@@ -8,14 +10,15 @@ import torch
 
 from engage_fw.crops import Array, box_transform, moved, warp
 from engage_plugins.face.retinaface.network import RetinaFace, decode, priors
-from engage_plugins.inference import as_batch
+from engage_plugins.inference import in_chunks
 
 SMALLEST_SIDE = 96  # thumbnails are enlarged to this
 BORDER = 16  # lets a face that fills the picture have an outline
+SIZE_STEP = 64
 CLOSE_UP_SIDE = 160  # a pass at this size finds faces too large for the first
 OVERLAP = 0.35
 # A doubtful or large face is looked at again: alone, mirrored, and at the size that suits best.
-DOUBTFUL, SURE, LARGE = 0.15, 0.85, 128
+DOUBTFUL, SURE, PLAIN, LARGE = 0.15, 0.85, 0.99, 128
 CROP_SIDE, CROP_MARGIN, MOST_CROPS = 128, 2, 24
 MIRRORED_POINTS = [1, 0, 2, 4, 3]
 
@@ -28,34 +31,55 @@ class Found(NamedTuple):
     def only(self, which: Array | slice) -> "Found":
         return Found(*(part[which] for part in self))
 
+    def shifted(self, x: float, y: float) -> "Found":
+        return Found(np.add(self.boxes, (x, y, 0, 0)), np.add(self.points, (x, y)), self.scores)
 
-def _above(network: RetinaFace, pixels: Array, threshold: float) -> Found:
-    with torch.inference_mode():
-        logits, offsets, point_offsets = (
-            out[0].float().cpu() for out in network(as_batch([pixels], network))
-        )
-    scores = logits.sigmoid()
-    kept = scores >= threshold
-    boxes, points = decode(priors(*pixels.shape[:2])[kept], offsets[kept], point_offsets[kept])
-    return Found(boxes.numpy(), points.numpy(), scores[kept].numpy())
+
+NOTHING = Found(np.empty((0, 4)), np.empty((0, 5, 2)), np.empty(0))
+
+
+def together(*found: Found) -> Found:
+    return Found(*map(np.concatenate, zip(NOTHING, *found, strict=True)))
+
+
+def _above(network: RetinaFace, pictures: Sequence[Array], threshold: float) -> Iterator[Found]:
+    """For each of some pictures of one size."""
+    for batch in in_chunks(pictures, network):
+        with torch.inference_mode():
+            outputs = [each.float().cpu() for each in network(batch)]
+        for logits, offsets, point_offsets in zip(*outputs, strict=True):
+            scores = logits.sigmoid()
+            (kept,) = (scores >= threshold).nonzero().T
+            prior = priors(*batch.shape[2:])[kept]
+            boxes, points = decode(prior, offsets[kept], point_offsets[kept])
+            yield Found(boxes.numpy(), points.numpy(), scores[kept].numpy())
+
+
+def resized(pixels: Array, scale: float) -> Array:
+    size = np.maximum(np.round(np.array(pixels.shape[1::-1]) * scale), 1).astype(int)
+    if scale >= 1:
+        return cv2.resize(pixels, size.tolist(), interpolation=cv2.INTER_CUBIC)
+    # Halving is many times faster than averaging by any other factor.
+    while (np.array(pixels.shape[1::-1]) >= 2 * size).all():
+        even = pixels[: len(pixels) // 2 * 2, : pixels.shape[1] // 2 * 2]
+        pixels = cv2.resize(even, None, None, 0.5, 0.5, cv2.INTER_AREA)
+    return cv2.resize(pixels, size.tolist(), interpolation=cv2.INTER_AREA)
 
 
 def look(network: RetinaFace, pixels: Array, scale: float, threshold: float) -> Found:
     """Every prior above the threshold at one scale, in the picture's own pixels."""
-    size = np.maximum(np.round(np.array(pixels.shape[1::-1]) * scale), 1).astype(int)
-    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
-    step = max(1, int(0.5 / scale))  # averaging every pixel of a large frame is slow, and no better
-    resized = cv2.resize(pixels[::step, ::step], size.tolist(), interpolation=method)
-    right, bottom = (BORDER + -size % 32).tolist()
-    padded = cv2.copyMakeBorder(resized, BORDER, bottom, BORDER, right, cv2.BORDER_CONSTANT)
-    boxes, points, scores = _above(network, padded, threshold)
+    small = resized(pixels, scale)
+    size = np.array(small.shape[1::-1])
+    # oneDNN compiles its kernels anew for each size of input, which takes as long as a small look.
+    right, bottom = (BORDER + -(size + 2 * BORDER) % SIZE_STEP).tolist()
+    padded = cv2.copyMakeBorder(small, BORDER, bottom, BORDER, right, cv2.BORDER_CONSTANT)
+    (found,) = _above(network, [padded], threshold)
+    boxes, points, scores = found.shifted(-BORDER, -BORDER)
     stretch = pixels.shape[1::-1] / size
-    return Found(
-        (boxes - [BORDER, BORDER, 0, 0]) * np.tile(stretch, 2), (points - BORDER) * stretch, scores
-    )
+    return Found(boxes * np.tile(stretch, 2), points * stretch, scores)
 
 
-def _overlaps(boxes: Array, box: Array) -> tuple[Array, Array]:
+def overlaps(boxes: Array, box: Array) -> tuple[Array, Array]:
     """The area that each of `boxes` shares with `box`: of their union, and of the smaller one."""
     low = np.maximum(boxes[:, :2], box[:2])
     shared = (np.minimum(boxes[:, :2] + boxes[:, 2:], box[:2] + box[2:]) - low).clip(0).prod(1)
@@ -63,32 +87,34 @@ def _overlaps(boxes: Array, box: Array) -> tuple[Array, Array]:
     return shared / (areas + area - shared), shared / np.minimum(areas, area)
 
 
-def merge(found: Found) -> Found:
+def merge(found: Found, most: float = math.inf) -> Found:
     """One face per cluster of overlapping boxes, placed at their score-weighted mean."""
-    boxes, points, scores = [], [], []
+    boxes, points, scores = list[Array](), list[Array](), list[float]()
     left = np.argsort(-found.scores)
-    while len(left):
-        overlap, nesting = _overlaps(found.boxes[left], found.boxes[left[0]])
+    while len(left) and len(boxes) < most:
+        overlap, nesting = overlaps(found.boxes[left], found.boxes[left[0]])
         voters = left[overlap > 0.6]
         weights = found.scores[voters] ** 4
-        boxes.append(np.average(found.boxes[voters], 0, weights))
-        points.append(np.average(found.points[voters], 0, weights))
+        weights /= weights.sum()
+        boxes.append(weights @ found.boxes[voters])
+        points.append(weights @ found.points[voters].reshape(-1, 10))
         scores.append(found.scores[left[0]])
         left = left[(overlap <= OVERLAP) & (nesting <= 0.85)]
     return Found(np.reshape(boxes, (-1, 4)), np.reshape(points, (-1, 5, 2)), np.array(scores))
 
 
-def second_look(network: RetinaFace, pixels: Array, box: Array) -> Found:
-    """The face in `box` as seen in a mirrored crop: one face, or none."""
-    transform = box_transform(box, CROP_MARGIN, CROP_SIDE) * [[-1], [1]]
-    transform[0, 2] += CROP_SIDE - 1
-    seen = _above(network, warp(pixels, transform, CROP_SIDE, cv2.BORDER_CONSTANT), 0.02)
-    back = cv2.invertAffineTransform(transform)
-    sizes = seen.boxes[:, 2:] * back[1, 1]
-    corners = moved(seen.boxes[:, :2], back) - sizes * [1, 0]
-    boxes, points = np.hstack([corners, sizes]), moved(seen.points, back)[:, MIRRORED_POINTS]
-    same = _overlaps(boxes, box)[0] > OVERLAP
-    return merge(Found(boxes, points, seen.scores).only(same)).only(slice(1))
+def second_looks(network: RetinaFace, pixels: Array, boxes: Array) -> Iterator[Found]:
+    """The face in each box as seen in a mirrored crop: one face, or none."""
+    mirror = np.array([[0, 0, CROP_SIDE - 1], [0, 0, 0]])
+    transforms = [box_transform(b, CROP_MARGIN, CROP_SIDE) * [[-1], [1]] + mirror for b in boxes]
+    crops = [warp(pixels, transform, CROP_SIDE, cv2.BORDER_CONSTANT) for transform in transforms]
+    for box, transform, seen in zip(boxes, transforms, _above(network, crops, 0.02), strict=True):
+        back = cv2.invertAffineTransform(transform)
+        sizes = seen.boxes[:, 2:] * back[1, 1]
+        corners = moved(seen.boxes[:, :2], back) - sizes * [1, 0]
+        points = moved(seen.points, back)[:, MIRRORED_POINTS]
+        found = Found(np.hstack([corners, sizes]), points, seen.scores)
+        yield merge(found.only(overlaps(found.boxes, box)[0] > OVERLAP), most=1)
 
 
 def _are_worn(found: Found) -> Array:
@@ -98,13 +124,16 @@ def _are_worn(found: Found) -> Array:
     return np.asarray((is_near & (3 * heights[:, None] < heights) & (found.scores >= SURE)).any(1))
 
 
-def _reconsidered(network: RetinaFace, pixels: Array, found: Found, scale: float) -> Found:
+def _reconsidered(
+    network: RetinaFace, pixels: Array, found: Found, scale: float, is_glance: bool
+) -> Found:
     boxes, points, scores = (part.copy() for part in found)
-    is_large = boxes[:, 2:].max(1) * scale > LARGE
-    for face in np.flatnonzero(((scores < SURE) | is_large) & ~_are_worn(found))[:MOST_CROPS]:
-        again = second_look(network, pixels, boxes[face])
+    # A glance is too coarse to outline a face that is partly covered or far turned.
+    is_rough = (boxes[:, 2:].max(1) * scale > LARGE) | (is_glance & (scores < PLAIN))
+    faces = np.flatnonzero(((scores < SURE) | is_rough) & ~_are_worn(found))[:MOST_CROPS]
+    for face, again in zip(faces, second_looks(network, pixels, boxes[faces]), strict=True):
         second = again.scores.max(initial=0.02)
-        if is_large[face] and second > 0.5:
+        if is_rough[face] and second > 0.5:
             boxes[face], points[face] = again.boxes[0], again.points[0]
         if scores[face] < SURE:  # the mean of both looks' log-odds
             yes, no = np.sqrt([scores[face] * second, (1 - scores[face]) * (1 - second)])
@@ -112,14 +141,23 @@ def _reconsidered(network: RetinaFace, pixels: Array, found: Found, scale: float
     return Found(boxes, points, scores)
 
 
-def find_faces(network: RetinaFace, pixels: Array, longest_side: int, threshold: float) -> Found:
+def scale_for(pixels: Array, longest_side: int) -> float:
     shorter, longer = sorted(pixels.shape[:2])
-    scale = min(max(1, SMALLEST_SIDE / shorter), longest_side / longer)
-    least = min(threshold, DOUBTFUL)
+    return float(min(max(1, SMALLEST_SIDE / shorter), longest_side / longer))
+
+
+def search(
+    network: RetinaFace, pixels: Array, scale: float, threshold: float, is_glance: bool = False
+) -> Found:
+    """The faces from 16 pixels at this scale. A glance is at a small scale, where none is huge."""
+    shorter, least = min(pixels.shape[:2]), min(threshold, DOUBTFUL)
     found = look(network, pixels, scale, least)
-    if shorter * scale > 1.6 * CLOSE_UP_SIDE:
+    if not is_glance and shorter * scale > 1.6 * CLOSE_UP_SIDE:
         close = look(network, pixels, CLOSE_UP_SIDE / shorter, least)
-        large = close.only(close.boxes[:, 2:].max(1) * scale > LARGE)
-        found = Found(*map(np.concatenate, zip(found, large, strict=True)))
-    found = merge(_reconsidered(network, pixels, merge(found), scale))
+        found = together(found, close.only(close.boxes[:, 2:].max(1) * scale > LARGE))
+    found = merge(_reconsidered(network, pixels, merge(found), scale, is_glance))
     return found.only(found.scores >= threshold)
+
+
+def find_faces(network: RetinaFace, pixels: Array, longest_side: int, threshold: float) -> Found:
+    return search(network, pixels, scale_for(pixels, longest_side), threshold)

@@ -82,7 +82,7 @@ class RetinaFace(nn.Module):
         return self.predict(self.features(rgb))
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def priors(height: int, width: int) -> Tensor:
     """Centre x, centre y and side of every prior, in the order of the network's outputs."""
     levels = []

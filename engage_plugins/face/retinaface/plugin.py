@@ -1,5 +1,7 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from attrs import frozen
 
@@ -25,6 +27,9 @@ class RetinaFaceDetector(Plugin):
             64,
             8192,
         )
+        follow: bool = option(
+            True, "In video, search only what has changed, at the size that its faces need."
+        )
         weights: Path | None = option(
             None, "Other weights, such as the published mobilenet0.25_Final.pth."
         )
@@ -39,12 +44,25 @@ class RetinaFaceDetector(Plugin):
         weights = read_weights(locate_weights(self.options.weights, WEIGHTS))
         self.network = ready(*fitting(weights), self.context.device)
 
+    def start(self) -> None:
+        from engage_plugins.face.retinaface.detector import find_faces
+        from engage_plugins.face.retinaface.follower import Follower
+
+        side, threshold, stages = (
+            self.options.longest_side,
+            self.options.threshold,
+            self.context.stages,
+        )
+        self.find: Callable[[Any], Any] = partial(
+            find_faces, self.network, longest_side=side, threshold=threshold
+        )
+        if self.options.follow and "track" in stages:  # else the frames may be separate pictures
+            # A glance could miss a small new face, and a face that is not found is not blanked.
+            self.find = Follower(self.network, side, threshold, "privacy" not in stages).faces_in
+
     @hookimpl
     def detect_faces(self, frames: Sequence[Frame]) -> list[list[Detection]]:
-        from engage_plugins.face.retinaface.detector import find_faces
-
-        side, threshold = self.options.longest_side, self.options.threshold
-        found = (find_faces(self.network, frame.pixels, side, threshold) for frame in frames)
+        found = (self.find(frame.pixels) for frame in frames)
         return [
             [Detection(Box(*box), score, points) for box, points, score in zip(*faces, strict=True)]
             for faces in found

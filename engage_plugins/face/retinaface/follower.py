@@ -1,0 +1,82 @@
+"""The faces of a video's frames, for a fraction of the work of searching each frame in full.
+
+Pixels that have not changed keep their faces. The rest gets a glance, at no more than the size that
+its faces need. A full search decides whenever a face seems to have come or gone, and is also made
+at regular intervals.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from engage_fw import Box
+from engage_fw.crops import Array
+from engage_plugins.face.retinaface import detector
+from engage_plugins.face.retinaface.changes import CELL, cells_of, changed_parts, has_upheaval
+from engage_plugins.face.retinaface.detector import NOTHING, Found, merge, overlaps, together
+from engage_plugins.face.retinaface.network import RetinaFace
+
+FULL_EVERY = 12  # frames
+# The sizes of a glance, against that of a full search. They are few, since each costs time once.
+GLANCES = 1 / 4, 3 / 8, 1 / 2, 5 / 8, 3 / 4
+LARGE_PART = 0.6  # of the frame
+LEAST_FACE = 32  # pixels of the smallest known face in a glance
+
+
+def _inside(found: Found, part: Box) -> Array:
+    centres = found.boxes[:, :2] + found.boxes[:, 2:] / 2
+    return np.asarray((abs(centres - part.centre) <= (part.w / 2, part.h / 2)).all(1))
+
+
+def _apart_from(found: Found, others: Found) -> Found:
+    is_apart = [overlaps(others.boxes, box)[1].max(initial=0) < 0.3 for box in found.boxes]
+    return found.only(np.array(is_apart, bool))
+
+
+class Follower:
+    """With `may_glance` off, whatever has changed is always searched in full."""
+
+    def __init__(
+        self, network: RetinaFace, longest_side: int, threshold: float, may_glance: bool
+    ) -> None:
+        self._search = partial(detector.search, network, threshold=threshold)
+        self._longest_side, self._may_glance = longest_side, may_glance
+        self._shape: tuple[int, ...] = ()
+        self._cells: Array = np.empty(0)  # each as it was when it was last searched
+        self._faces = NOTHING
+        self._lost = NOTHING  # where faces were lately, and are likely to come back
+        self._frames_left = 0
+
+    def faces_in(self, pixels: Array) -> Found:
+        scale = detector.scale_for(pixels, self._longest_side)
+        cells, before = cells_of(pixels, scale), self._faces
+        self._frames_left -= 1
+        is_due = self._frames_left <= 0 or pixels.shape != self._shape
+        if not is_due and self._followed(pixels, cells, scale):
+            before = together(before, _apart_from(self._lost, before))
+        else:
+            self._faces = self._search(pixels, scale)
+            self._shape, self._cells, self._frames_left = pixels.shape, cells, FULL_EVERY
+        self._lost = _apart_from(before, self._faces)
+        return self._faces
+
+    def _followed(self, pixels: Array, cells: Array, scale: float) -> bool:
+        """Search the parts that have changed. False if the whole frame must be searched."""
+        places, frame = together(self._faces, self._lost), Box(0, 0, *pixels.shape[1::-1])
+        known = [Box(*box).scaled(scale / CELL) for box in places.boxes]
+        may_glance = self._may_glance and not has_upheaval(self._cells, cells, known)
+        for changed in changed_parts(self._cells, cells, known):
+            part = changed.scaled(CELL / scale).within(frame)
+            was_there, found = _inside(self._faces, part), None
+            if may_glance and was_there.any():
+                smallest = scale * places.boxes[_inside(places, part), 3].min()
+                glance = min((g for g in GLANCES if g * smallest >= LEAST_FACE), default=1)
+                found = self._search(pixels[part.slices], glance * scale, is_glance=True)
+            if found is None or len(found.boxes) != was_there.sum():
+                if frame.share_in(part) > LARGE_PART:
+                    return False
+                found = self._search(pixels[part.slices], scale)
+            found = found.shifted(part.slices[1].start, part.slices[0].start)
+            self._faces = merge(together(found, self._faces.only(~was_there)))
+            self._cells[changed.slices] = cells[changed.slices]
+        return True

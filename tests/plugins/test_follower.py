@@ -1,0 +1,122 @@
+"""In video, the detector searches only what has changed, and finds what a full search would."""
+
+import numpy as np
+import pytest
+from call_world import name_of, seat
+from hypothesis import given
+from hypothesis import strategies as st
+
+from engage_fw import Box, Context, Frame, load_plugin
+from engage_fw.testing import Seat, Theme, draw_call
+from engage_plugins.face.retinaface import changes
+from engage_plugins.face.retinaface.follower import FULL_EVERY
+from engage_plugins.face.retinaface.plugin import RetinaFaceDetector
+
+THEME = Theme(1280, 720)
+IN_VIDEO = "face", "track"
+
+
+def call(*seats):
+    return draw_call(list(seats), theme=THEME).pixels
+
+
+def swaying(step, people=4):
+    return call(*(seat(person, shift=3 * (step % 2)) for person in range(people)))
+
+
+class Detector:
+    """Notes how many pixels the network is given."""
+
+    def __init__(self, stages=IN_VIDEO, **options):
+        self.plugin = RetinaFaceDetector(
+            RetinaFaceDetector.Options(**options), Context(stages=stages)
+        )
+        self.plugin.load()
+        self.plugin.start()
+        self.plugin.network.register_forward_pre_hook(self._count)
+
+    def _count(self, _, inputs):
+        self.pixels += inputs[0][:, 0].numel()
+
+    def __call__(self, pixels):
+        self.pixels = 0
+        (found,) = self.plugin.detect_faces([Frame(0, pixels)])
+        return [each.box for each in found]
+
+
+def assert_same_faces(found, pixels):
+    (expected,) = load_plugin("face", "retinaface").detect_faces([Frame(0, pixels)])
+    assert len(found) == len(expected)
+    assert all(max(map(each.box.iou, found)) > 0.8 for each in expected)
+
+
+def test_a_frame_that_has_not_changed_is_not_searched():
+    detect = Detector()
+    first = detect(swaying(0))
+    assert (len(first), detect(swaying(0)), detect.pixels) == (4, first, 0)
+
+
+def test_large_faces_take_a_fraction_of_a_full_search():
+    detect = Detector()
+    detect(swaying(0))
+    full = detect.pixels
+    assert_same_faces(detect(swaying(1)), swaying(1))
+    assert 0 < detect.pixels < full / 3
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        lambda: swaying(1),  # a camera is switched on
+        lambda: swaying(1, people=16),
+        lambda: call(seat(0), seat(1, down=120), seat(2), Seat(name_of(3))),
+        lambda: np.full((720, 1280, 3), 240, np.uint8),
+        lambda: draw_call([seat(0), seat(1)], theme=Theme(640, 360)).pixels,
+    ],
+)
+def test_faces_that_come_or_go_are_noticed_at_once(later):
+    detect = Detector()
+    detect(call(seat(0), seat(1), seat(2), Seat(name_of(3))))
+    assert_same_faces(detect(later()), later())
+
+
+def with_small_face(pixels):
+    """Beside the first person's head, and too small for a glance."""
+    pixels = pixels.copy()
+    pixels[150:195, 400:440] = seat(1).picture[:180:4, 80:240:4]
+    return pixels
+
+
+@pytest.mark.parametrize(
+    ("stages", "frames"), [(IN_VIDEO, FULL_EVERY), ((*IN_VIDEO, "privacy"), 1)]
+)
+def test_a_small_new_face_is_found_soon_and_under_privacy_at_once(stages, frames):
+    detect = Detector(stages, longest_side=1280)
+    detect(swaying(0))
+    counts = [len(detect(with_small_face(swaying(n)))) for n in range(1, frames + 2)]
+    assert counts[frames - 1 :] == [5, 5]
+
+
+@pytest.mark.parametrize("settings", [{"stages": ("face",)}, {"follow": False}])
+def test_separate_pictures_are_each_searched_in_full(settings):
+    detect = Detector(**settings)
+    detect(swaying(0))
+    full = detect.pixels
+    detect(swaying(0))
+    assert detect.pixels == full
+
+
+places = st.tuples(st.integers(0, 119), st.integers(0, 67))
+
+
+@given(st.lists(places, max_size=6), st.lists(places, max_size=6))
+def test_the_parts_hold_every_change_and_cut_no_face(changed, corners):
+    before, now, searched = np.zeros((3, 68, 120), np.uint8)
+    for x, y in changed:
+        now[y, x] = 200
+    faces = [Box(x, y, 9, 12) for x, y in corners]
+    for part in changes.changed_parts(before, now, faces):
+        searched[part.slices] += 1
+    assert searched[now > 0].all()
+    assert searched.max() <= 1
+    assert all(searched[face.slices].all() or not searched[face.slices].any() for face in faces)
