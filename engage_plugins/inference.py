@@ -1,12 +1,13 @@
 """Loading and feeding the built-in networks."""
 
+import math
 import os
 import pickle
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -19,7 +20,8 @@ from engage_fw import ConfigError, pick_device
 from engage_fw.crops import Array
 
 Network = TypeVar("Network", bound=nn.Module)
-CHUNK_PIXELS = 120_000
+CHUNK_PIXELS = 200_000
+LARGE_MAP = 20_000  # values
 
 
 def plain_layers(shapes: Sequence[tuple[int, int, int]]) -> nn.Sequential:
@@ -53,11 +55,33 @@ def ready(network: Network, weights: Mapping[str, Tensor], device: str) -> Netwo
         for (conv_name, conv), (norm_name, norm) in pairwise(list(parent.named_children())):
             if isinstance(conv, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
                 setattr(parent, conv_name, fuse_conv_bn_eval(conv, norm))
-                setattr(parent, norm_name, nn.Identity())
+                if isinstance(parent, nn.Sequential):
+                    delattr(parent, norm_name)
+                else:
+                    setattr(parent, norm_name, nn.Identity())
     network.to(pick_device(device, torch), memory_format=torch.channels_last)  # type: ignore[call-overload]
     if device_of(network).type == "cpu" and _has_native_bfloat16():
         _halve_precision(network)
+    elif device_of(network).type == "cpu" and _has_x86_onednn():
+        for layer in network.modules():
+            if type(layer) is nn.Conv2d and layer.kernel_size == (1, 1):
+                layer.__class__ = _Pointwise
     return network
+
+
+class _Pointwise(nn.Conv2d):
+    """On one thread, torch gives 1 x 1 convolutions to BLAS, which is slower for large maps."""
+
+    def forward(self, features: Tensor) -> Tensor:
+        if features.numel() < LARGE_MAP:
+            return super().forward(features)
+        geometry: Any = self.padding, self.stride, self.dilation, self.groups
+        return torch.mkldnn_convolution(features, self.weight, self.bias, *geometry)
+
+
+def _has_x86_onednn() -> bool:
+    is_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    return is_x86 and torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
 
 
 def _has_native_bfloat16() -> bool:
@@ -92,6 +116,6 @@ def as_batch(pictures: Sequence[Array], network: nn.Module) -> Tensor:
 
 def in_chunks(pictures: Sequence[Array], network: nn.Module) -> Iterator[Tensor]:
     """As batches small enough for the processor's cache, which also bounds memory."""
-    count = max(1, CHUNK_PIXELS // pictures[0].shape[0] ** 2) if pictures else 1
+    count = max(1, CHUNK_PIXELS // math.prod(pictures[0].shape[:2])) if pictures else 1
     for start in range(0, len(pictures), count):
         yield as_batch(pictures[start : start + count], network)
