@@ -48,4 +48,4 @@ def warp(pixels: Array, transform: Array, size: int, border: int = cv2.BORDER_RE
     fine = transform * fineness
     fine[:, 2] += (fineness - 1) / 2
     crop = cv2.warpAffine(pixels, fine, (size * fineness,) * 2, borderMode=border)
-    return cv2.resize(crop, (size, size), interpolation=cv2.INTER_AREA)
+    return crop if fineness == 1 else cv2.resize(crop, (size, size), interpolation=cv2.INTER_AREA)

@@ -78,7 +78,7 @@ class Box:
 
         That goes by its brow, because the centre of a face that sits low may be in the tile below.
         """
-        x, y = face.centre[0], face.y + 0.3 * face.h
+        x, y = face.x + face.w / 2, face.y + 0.3 * face.h
         return self.x <= x < self.x + self.w and self.y <= y < self.y + self.h
 
     def share_in(self, other: Box) -> float:
@@ -91,9 +91,11 @@ class Box:
         return shared / max(self.w * self.h + other.w * other.h - shared, 1e-9)
 
     def _shared_area(self, other: Box) -> float:
+        if self.x >= other.x + other.w or other.x >= self.x + self.w:  # most pairs, and quick
+            return 0.0
         width = min(self.x + self.w, other.x + other.w) - max(self.x, other.x)
         height = min(self.y + self.h, other.y + other.h) - max(self.y, other.y)
-        return max(0.0, width) * max(0.0, height)
+        return width * max(0.0, height)
 
 
 @frozen

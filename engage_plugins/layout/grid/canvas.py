@@ -24,7 +24,7 @@ def _edge_sums(grey: Array) -> Array:
     steps = cv2.subtract(grey[:, 1:], grey[:, :-1], dtype=cv2.CV_16S)
     steps = cv2.convertScaleAbs(cv2.blur(steps, (1, 5)))
     around = cv2.convertScaleAbs(cv2.blur(steps, (11, 1)), alpha=EDGE_OVER_TEXTURE)
-    found = ((steps >= FAINTEST_EDGE) & (steps > around)).view(np.uint8)
+    found = (steps > np.maximum(around, FAINTEST_EDGE - 1)).view(np.uint8)
     near = cv2.dilate(found, np.ones((1, 3), np.uint8))
     worth = near * np.uint8(BESIDE_EDGE) + found * np.uint8(ON_EDGE - BESIDE_EDGE)
     bordered = cv2.copyMakeBorder(worth, 0, 0, 1, 1, cv2.BORDER_CONSTANT, value=[ON_BORDER])

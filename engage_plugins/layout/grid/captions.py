@@ -61,9 +61,9 @@ class Style:
 
     def caption_in(self, strokes: Array, tile: Box) -> Box | None:
         height = self.height
-        counts = strokes[:, : 15 * height].sum(1)
+        counts = strokes[:, : 15 * height].sum(1).tolist()
         nearby = range(max(1, self.margin - SLACK), self.margin + SLACK + 1)
-        top = max(nearby, key=lambda row: counts[row : row + height].sum() - abs(row - self.margin))
+        top = max(nearby, key=lambda row: sum(counts[row : row + height]) - abs(row - self.margin))
         line = strokes[top - 1 : top + height + 1]
         columns = np.flatnonzero(line.any(0))
         words = np.split(columns, np.flatnonzero(np.diff(columns) > WORD_GAP * height + 2) + 1)

@@ -100,7 +100,7 @@ class Group:
         steps = [(across, down) for across in (0, -0.5, 0.5) for down in (-1, 1)]
         for across, down in ((-1, 0), (1, 0), *steps):
             place = Box(round(x + across * (w + gap)), round(y + down * (h + gap)), w, h)
-            if place.share_in(self._canvas.box) > 0.94 and is_free(place, self.tiles):
+            if place.share_in(self._canvas.box) > 0.94 and is_free(place, self.captions):
                 yield place
 
     def _snapped(self, place: Box) -> tuple[Box, float]:

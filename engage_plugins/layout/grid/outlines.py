@@ -159,8 +159,9 @@ def _is_free(rows: Array, taken: Sequence[Box]) -> Array:
 
 def is_free(box: Box, taken: Iterable[Box]) -> bool:
     x, y, w, h = box.xywh
+    near = [o for o in taken if o.x < x + w and x < o.x + o.w and o.y < y + h and y < o.y + o.h]
     return not any(
         min(x + w, other.x + other.w) - max(x, other.x) > EDGE_SHARE * min(w, other.w)
         and min(y + h, other.y + other.h) - max(y, other.y) > EDGE_SHARE * min(h, other.h)
-        for other in taken
+        for other in near
     )

@@ -1,5 +1,7 @@
 """How a face's place looks: colours and surroundings, and no template that identifies anyone."""
 
+import math
+
 import cv2
 import numpy as np
 from attrs import frozen
@@ -19,11 +21,13 @@ PICTURE_SHIFT = 0.06  # in cells of the pattern, so a 500th of the face
 
 
 def _thumbnail(frame: Frame, box: Box, side: int) -> Array:
-    part = frame.pixels[box.slices]
+    part: Array = frame.pixels[box.slices]
     if not part.size:
         return np.zeros((side, side, 3), np.uint8)
     step = max(1, min(part.shape[:2]) // (side * 4))
-    return cv2.resize(part[::step, ::step], (side, side), interpolation=cv2.INTER_AREA)
+    if step > 1:  # every nth pixel, which OpenCV picks several times faster than NumPy
+        part = cv2.resize(part, None, None, 1 / step, 1 / step, cv2.INTER_NEAREST)
+    return cv2.resize(part, (side, side), interpolation=cv2.INTER_AREA)
 
 
 def _colours(frame: Frame, box: Box) -> Array:
@@ -63,8 +67,8 @@ def room_of(frame: Frame, tile: Box) -> Array:
 
 def shared_room(before: Array, after: Array) -> float:
     """The share of two rooms that is the same, whatever the camera's exposure."""
-    exposure = np.clip(np.sort(after / before, None)[after.size // 2], 1 / 1.6, 1.6)
-    return float((abs(after - before * exposure).max(1) < CHANGED_WALL).mean())
+    exposure = min(max(np.sort(after / before, None)[after.size // 2], 1 / 1.6), 1.6)
+    return np.count_nonzero(abs(after - before * exposure).max(1) < CHANGED_WALL) / len(after)
 
 
 @frozen(eq=False)
@@ -95,10 +99,11 @@ class Look:
     def move_to(self, box: Box) -> float:
         """How far away a box is; 1 or more is too far to be the same head."""
         height = max(self.box.h, 1)
-        shift = np.hypot(*np.subtract(box.centre, self.box.centre)) / height / FARTHEST_MOVE
+        shift = math.dist(box.centre, self.box.centre) / height / FARTHEST_MOVE
         # A zoom changes both sides. A bow changes only the height, and a turn only the width.
-        before, after = np.log(np.maximum([self.box.xywh[2:], box.xywh[2:]], 1))
-        return float(max(shift, abs(after - before).min() / np.log(LARGEST_ZOOM)))
+        sides = (self.box.w, box.w), (self.box.h, box.h)
+        zoom = min(abs(math.log(max(after, 1) / max(before, 1))) for before, after in sides)
+        return max(shift, zoom / math.log(LARGEST_ZOOM))
 
     def is_like(self, later: "Look", frame: Frame) -> bool:
         before, after = self.surroundings + 1.0, _thumbnail(frame, _place(self.box), CELLS) + 1.0
@@ -115,17 +120,18 @@ class Look:
 
 def pattern(frame: Frame, box: Box) -> Array:
     """The pixels in a box, free of the exposure, which a camera adjusts on a portrait too."""
-    grey = _thumbnail(frame, box, 32).mean(2, dtype=np.float32)
-    return np.asarray((grey - grey.mean()) / (grey.std() + 8))
+    grey = _thumbnail(frame, box, 32) @ np.full(3, 1 / 3, np.float32)
+    mean, deviation = (value.item() for value in cv2.meanStdDev(grey))
+    return np.asarray((grey - mean) / (deviation + 8))
 
 
 def has_moved(before: Array, after: Array) -> bool:
     change = np.abs(after - before)
     # A blink or a word changes one small part a lot, and the whole hardly at all.
     busiest_part = cv2.blur(change, (5, 5)).max()
+    if change.mean() > PICTURE_CHANGE or busiest_part > 4 * PICTURE_CHANGE:
+        return True
     # A sway too small for either still shows as a shift that the whole face shares.
     slopes = np.stack(np.gradient(before + after), -1).reshape(-1, 2) / 2
     shift = np.hypot(*np.linalg.lstsq(slopes, (after - before).ravel())[0])
-    return bool(
-        change.mean() > PICTURE_CHANGE or busiest_part > 4 * PICTURE_CHANGE or shift > PICTURE_SHIFT
-    )
+    return bool(shift > PICTURE_SHIFT)

@@ -5,12 +5,15 @@ import math
 import cv2
 import numpy as np
 from attrs import evolve, frozen
+from numpy.lib.stride_tricks import sliding_window_view
 
 from engage_fw import Box, Frame
 from engage_fw.crops import Array
 
 ROWS, COLUMNS = 12, 96
 PIECE = 12  # columns; two names may differ in one letter only, so every piece must match
+_FROM_START = np.arange(COLUMNS)[:, None] - np.arange(0, COLUMNS - PIECE + 1, PIECE // 2)
+PIECES = ((_FROM_START >= 0) & (_FROM_START < PIECE)).astype(np.float32)  # columns x pieces
 # The likeness below which two names differ, and that above which they are the same. At another
 # size, a font is spaced and sharpened differently.
 SAME_SIZE, REDRAWN = (0.65, 0.85), (0.2, 0.5)
@@ -40,11 +43,12 @@ def _likeness(some: Array, other: Array) -> float:
     if abs(some - other).max() < 0.1 * some.max():
         return 1
     padded = cv2.copyMakeBorder(other, 1, 1, 3, 3, cv2.BORDER_REPLICATE)
-    pieces = (
-        cv2.matchTemplate(padded[:, x : x + PIECE + 6], some[:, x : x + PIECE], cv2.TM_CCORR_NORMED)
-        for x in range(0, COLUMNS - PIECE + 1, PIECE // 2)
+    slid = sliding_window_view(padded, some.shape).reshape(-1, *some.shape)
+    shared, own, theirs = (
+        np.einsum("...rc,...rc->...c", a, b) @ PIECES
+        for a, b in ((some, slid), (some, some), (slid, slid))
     )
-    return float(min(piece.max() for piece in pieces))
+    return float((shared / np.sqrt(own * theirs + 1e-20)).max(0).min())
 
 
 @frozen(eq=False)
