@@ -1,5 +1,6 @@
 """What a recording holds, on one timeline that starts at zero."""
 
+import math
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +43,7 @@ class Video:
     """When the frames of all parts are shown, in the order of the file."""
 
     times_s: NDArray[np.float64]
+    keyframes_s: NDArray[np.float64]  # ascending
     end_s: float
 
 
@@ -53,6 +55,13 @@ class Media:
     video: Video | None
     audio_streams: tuple[int, ...]  # of the part that has the most
     missing: tuple[Span, ...]  # stretches that are absent from a damaged or cut file
+    frame_pixels: int  # of the part with the largest frames
+
+    def keyframe_before(self, time_s: float) -> float:
+        """From where the frame at that time is decoded."""
+        keyframes_s = self.video.keyframes_s if self.video else np.empty(0)
+        count = np.searchsorted(keyframes_s, time_s, "right")
+        return float(keyframes_s[count - 1]) if count else -math.inf
 
 
 def _dropout_s(before: Scan, after: Scan) -> float:
@@ -78,7 +87,7 @@ def probe(path: Path) -> Media:
     """Headers often lack the length or misstate it, so the packets are asked instead."""
     parts: list[Part] = []
     missing: list[Span] = []
-    end_s, before = 0.0, None
+    end_s, before, pixels = 0.0, None, 0
     for scan in scan_parts(path):
         part = _placed(scan, end_s + (_dropout_s(before, scan) if before else 0))
         if part.span.start_s > end_s:
@@ -89,13 +98,15 @@ def probe(path: Path) -> Media:
             if end > scan.start_s
         ]
         parts.append(part)
-        end_s, before = part.span.end_s, scan
+        end_s, before, pixels = part.span.end_s, scan, max(pixels, scan.frame_pixels)
         refuse_if_long(path, end_s)
     if not parts:
         raise MediaError(f"{path} holds no video or sound")
     video = None
     if indexes := [part.video for part in parts if part.video]:
-        video = Video(np.concatenate([index.times_s for index in indexes]), indexes[-1].end_s)
+        times_s = np.concatenate([index.times_s for index in indexes])
+        keyframes_s = np.concatenate([index.times_s[index.keyframes] for index in indexes])
+        video = Video(times_s, np.sort(keyframes_s), indexes[-1].end_s)
     audio_streams = max((part.audio_streams for part in parts), key=len)
     recording = Recording(path.name, round(end_s, 3), video is not None, bool(audio_streams))
-    return Media(path, recording, tuple(parts), video, audio_streams, tuple(missing))
+    return Media(path, recording, tuple(parts), video, audio_streams, tuple(missing), pixels)

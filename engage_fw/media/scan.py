@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
+from typing import Any
 
 import av
 from attrs import define, field
@@ -31,6 +32,7 @@ class Scan:
     format: str
     video_stream: int | None
     audio_streams: list[int]
+    frame_pixels: int = 0
     start_s: float = math.inf
     end_s: float = -math.inf
     video_end_s: float = -math.inf
@@ -112,6 +114,9 @@ def _scan(
     path: Path, section: Section | None, container: InputContainer
 ) -> tuple[Scan, JoinFinder | None]:
     scan = Scan(section, format_of(container), *chosen_streams(path, container))
+    if scan.video_stream is not None:
+        stream: Any = container.streams[scan.video_stream]
+        scan.frame_pixels = stream.width * stream.height
     stated_start_s, stated_end_s = (container.start_time or 0) / av.time_base, 0.0
     if scan.format in STATE_THEIR_LENGTH:
         stated_end_s = (container.duration or 0) / av.time_base

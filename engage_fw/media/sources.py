@@ -3,7 +3,8 @@
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from engage_fw.errors import MediaError
@@ -11,7 +12,8 @@ from engage_fw.files import file_ends
 from engage_fw.media.audio import AudioReader
 from engage_fw.media.container import Media
 from engage_fw.media.pictures import read_picture
-from engage_fw.media.video import VideoReader, video_reader
+from engage_fw.media.prefetch import in_order, side_by_side
+from engage_fw.media.reader_pool import ReaderPool
 from engage_fw.records.frames import Frame, Recording
 from engage_fw.records.report import Gap
 from engage_fw.records.sound import Clip
@@ -38,6 +40,10 @@ class MediaSource(ExitStack, ABC):
     @abstractmethod
     def frames(self, times: Iterable[float]) -> Generator[Frame, None, None]:
         """The frames at ascending times, until either runs out. Unreadable ones are left out."""
+
+    def frames_begun(self, times: Iterable[float]) -> Generator[Frame, None, None]:
+        """The same, for a caller that is busy for a while. The source may work ahead meanwhile."""
+        return self.frames(times)
 
     def frame_near(self, time_s: float) -> Frame | None:
         """A frame shortly before or after one that `frames` gave."""
@@ -80,21 +86,23 @@ class FileSource(MediaSource):
         super().__init__()
         self.recording, self.fingerprint = media.recording, fingerprint(media.path)
         self._media = media
-        self._unseen: list[Span] = []
         self._sound: AudioReader | None = None
-        self._reached_s: dict[VideoReader, float] = {}
+        self._readers: ReaderPool | None = None
 
     def frames(self, times: Iterable[float]) -> Generator[Frame, None, None]:
-        with video_reader(self._media) as reader:
-            self._unseen = reader.unreadable
-            yield from filter(None, map(reader.frame_at, times))
+        return self._new_readers().frames(times, head_start=False)
+
+    def frames_begun(self, times: Iterable[float]) -> Generator[Frame, None, None]:
+        return self._new_readers().frames(times, head_start=True)
+
+    def _new_readers(self) -> ReaderPool:
+        if self._readers:
+            self._readers.close()
+        self._readers = self.enter_context(closing(ReaderPool(self._media)))
+        return self._readers
 
     def frame_near(self, time_s: float) -> Frame | None:
-        """Readers only go forwards, so each interleaved run of ascending times takes one."""
-        behind = {at_s: reader for reader, at_s in self._reached_s.items() if at_s <= time_s}
-        reader = behind[max(behind)] if behind else self.enter_context(video_reader(self._media))
-        self._reached_s[reader] = time_s
-        return reader.frame_at(time_s)
+        return self._readers.frame_near(time_s) if self._readers else None
 
     def clips(self) -> Iterator[Clip]:
         self._sound = AudioReader(self._media)
@@ -110,9 +118,10 @@ class FileSource(MediaSource):
     @property
     def gaps(self) -> list[Gap]:
         unheard = self._sound.unreadable if self._sound else []
+        unseen = self._readers.unreadable if self._readers else []
         return [
             Gap(span.start_s, span.end_s, stream)
-            for stream, spans in (("video", joined(self._unseen, 0.1)), ("audio", unheard))
+            for stream, spans in (("video", joined(unseen, 0.1)), ("audio", unheard))
             for span in spans
         ]
 
@@ -129,9 +138,14 @@ class PictureSource(MediaSource):
         self.errors: dict[Path, MediaError] = {}
 
     def frames(self, times: Iterable[float]) -> Generator[Frame, None, None]:
-        for time_s in times:
-            path = self.paths[int(time_s)]
-            try:
-                yield read_picture(path, time_s)
-            except MediaError as error:
-                self.errors[path] = error
+        with ThreadPoolExecutor(side_by_side(), "engage-decode") as pool:
+            reading = (pool.submit(self._read, time_s) for time_s in times)
+            yield from in_order(reading, side_by_side())
+
+    def _read(self, time_s: float) -> Frame | None:
+        path = self.paths[int(time_s)]
+        try:
+            return read_picture(path, time_s)
+        except MediaError as error:
+            self.errors[path] = error
+            return None

@@ -66,7 +66,7 @@ class _PartReader:
         self._keyframe_times = np.maximum.accumulate(index.times_s[index.keyframes])
         self._position = 0  # of the next packet
         self._decoded: deque[VideoFrame] = deque()
-        self._last: Frame | None = None
+        self._last: tuple[float, VideoFrame] | None = None
 
     def frame_at(self, time_s: float) -> Frame | None:
         shown = int(np.searchsorted(self._shown_times, time_s + TICK_S, "right")) - 1
@@ -79,18 +79,16 @@ class _PartReader:
         ):
             return None
         captured_s = float(self._shown_times[shown])
-        if self._last is None or captured_s > self._last.captured_s:
+        if self._last is None or captured_s > self._last[0]:
             picture = self._decode(captured_s)
             if picture is None or self._is_unreadable(time_s):
                 return None
-            aspect = self._stream.sample_aspect_ratio or 1
-            pixels = as_displayed(self._path, picture, aspect, self._reformatter)
-            self._last = Frame(time_s, pixels, captured_s)
-        return (
-            Frame(time_s, self._last.pixels, captured_s)
-            if captured_s == self._last.captured_s
-            else None
-        )
+            self._last = captured_s, picture
+        if captured_s != self._last[0]:
+            return None
+        aspect = self._stream.sample_aspect_ratio or 1
+        pixels = as_displayed(self._path, self._last[1], aspect, self._reformatter)
+        return Frame(time_s, pixels, captured_s)
 
     def _is_unreadable(self, time_s: float) -> bool:
         return any(span.holds(time_s) for span in self._unreadable)

@@ -88,6 +88,8 @@ def listen(run: RunContext, log: ObservationLog) -> None:
     for clip in run.source.clips():
         heard = _hear(run, clip)
         log.clips.append(heard)
+        if not run.source.is_live:
+            run.heard.move_to(clip.end_s)
         for ended in extend_events(latest, heard.events):
             run.events.publish(AudioEventFound(ended))
         run.report_progress("listening", clip.end_s)

@@ -26,7 +26,7 @@ def _shift(face: Face, later: Frame) -> tuple[float, float] | None:
     pattern, area = face.frame.pixels[head.slices], later.pixels[around.slices]
     if later.pixels.shape != face.frame.pixels.shape or min(pattern.shape[:2]) < 2:
         return None
-    step = max(1, min(pattern.shape[:2]) // PATTERN_SIDE)
+    step = max(1, round(min(pattern.shape[:2]) / PATTERN_SIDE))
     # The area starts a whole number of steps before the face, so that a still face has no shift.
     top, left = (
         inner.start - outer.start for inner, outer in zip(head.slices, around.slices, strict=True)
@@ -40,7 +40,8 @@ def _shift(face: Face, later: Frame) -> tuple[float, float] | None:
 
 
 def _grey(pixels: NDArray[np.uint8], step: int) -> NDArray[Any]:
-    return cv2.cvtColor(np.ascontiguousarray(pixels[::step, ::step]), cv2.COLOR_RGB2GRAY)
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    return np.ascontiguousarray(grey[::step, ::step])
 
 
 class Bursts:

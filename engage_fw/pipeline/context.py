@@ -1,15 +1,34 @@
 """What all parts of one run share."""
 
+import math
 import threading
+from collections.abc import Collection, Generator
 
-from attrs import frozen
+from attrs import field, frozen
 
 from engage_fw.errors import Cancelled
+from engage_fw.media.prefetch import Item, read_ahead
 from engage_fw.media.sources import MediaSource
 from engage_fw.pipeline.event_bus import EventBus
 from engage_fw.plugins.manager import PluginManager
 from engage_fw.privacy.gate import Gate
 from engage_fw.records.events import Progress
+
+
+class Mark:
+    """A time in the recording that one thread moves on, and another waits for."""
+
+    def __init__(self) -> None:
+        self._time_s, self._moved = math.inf, threading.Condition()
+
+    def move_to(self, time_s: float) -> None:
+        with self._moved:
+            self._time_s = time_s
+            self._moved.notify_all()
+
+    def wait_for(self, time_s: float) -> None:
+        with self._moved:
+            self._moved.wait_for(lambda: self._time_s >= time_s)
 
 
 @frozen
@@ -19,6 +38,8 @@ class RunContext:
     gate: Gate
     events: EventBus
     stopping: threading.Event
+    heard: Mark = field(factory=Mark)
+    """How far the sound of a file has been analysed. It is infinite while nobody is listening."""
 
     def stop_if_due(self) -> None:
         """Raise if the run was cancelled, or an observer failed."""
@@ -32,3 +53,17 @@ class RunContext:
         if self.source.is_live:
             self.events.limit_backlog()
         self.events.publish(Progress(task, time_s))
+
+    def ahead(
+        self, items: Generator[Item, None, None], stages: Collection[str]
+    ) -> Generator[Item, None, None]:
+        """The items that these stages make, made in a thread of their own where that is safe.
+
+        A live source keeps only its latest frames. A plugin that also serves a later stage, or
+        listens to events, may count on seeing one batch through before the next.
+        """
+        picks = self.plugins.picks
+        earlier = {pick.kind for pick in picks if pick.stage in stages}
+        later = {pick.kind for pick in picks if pick.stage not in stages}
+        later |= {pick.kind for pick in self.plugins.serving("on_event")}
+        return read_ahead(items) if self.source.rereadable and not earlier & later else items

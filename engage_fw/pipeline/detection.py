@@ -1,17 +1,18 @@
 """From frames to the faces that may be analysed: detection, layout, tracking and the gate."""
 
 import itertools
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 
 from attrs import evolve
 
 from engage_fw.errors import MediaError, PrivacyError
-from engage_fw.media.prefetch import in_batches, read_ahead
+from engage_fw.media.prefetch import Batches, in_batches
 from engage_fw.pipeline.context import RunContext
+from engage_fw.pipeline.sampling import Frames
 from engage_fw.plugins.manager import PluginManager
-from engage_fw.plugins.stages import SCREENING_STAGES
-from engage_fw.privacy.gate import Admission, LastSeen, Tracked
+from engage_fw.plugins.stages import SCREENING_STAGES, TRACKING_STAGES
+from engage_fw.privacy.gate import Admission, Gate, LastSeen, Tracked
 from engage_fw.privacy.live_gate import LiveGate
 from engage_fw.records.events import FacesWithdrawn
 from engage_fw.records.faces import Detection
@@ -20,13 +21,10 @@ from engage_fw.records.limits import MOST_FACES
 from engage_fw.records.spans import clock
 
 
-def _batches(run: RunContext, times: Iterable[float]) -> Generator[list[Frame], None, None]:
-    if run.source.is_live:
-        with closing(run.source.frames(times)) as frames:
-            yield from ([run.gate.blank_regions(frame)] for frame in frames)
-        return
-    with closing(read_ahead(run.source.frames(times), depth=4)) as frames:
-        yield from in_batches(map(run.gate.blank_regions, frames))
+def _batches(run: RunContext, frames: Frames) -> Batches[Frame]:
+    with closing(frames):
+        blanked = map(run.gate.blank_regions, frames)
+        yield from ([frame] for frame in blanked) if run.source.is_live else in_batches(blanked)
 
 
 def _kept(plugins: PluginManager, frames: list[Frame]) -> list[Frame]:
@@ -55,31 +53,27 @@ def _track(
     return frame, tracked
 
 
-def _tracked(
-    run: RunContext, times: Iterable[float]
-) -> Generator[list[tuple[Frame, Tracked]], None, None]:
+def _tracked(run: RunContext, frames: Frames) -> Batches[tuple[Frame, Tracked]]:
     plugins, unlinked = run.plugins, itertools.count(1)
-    with closing(_batches(run, times)) as batches:
+    with closing(_batches(run, frames)) as batches:
         for batch in batches:
-            frames = _kept(plugins, batch)
+            kept = _kept(plugins, batch)
             found = (
-                plugins.analyze("detect_faces", batch[0].time_s, frames=frames)
+                plugins.analyze("detect_faces", batch[0].time_s, frames=kept)
                 if plugins.serving("detect_faces")
-                else [[]] * len(frames)
+                else [[]] * len(kept)
             )
             yield [
                 _track(run, frame, detections, unlinked)
-                for frame, detections in zip(frames, found, strict=True)
+                for frame, detections in zip(kept, found, strict=True)
                 if detections is not None
             ]
 
 
-def _cleared_as_they_come(
-    run: RunContext, gate: LiveGate, times: Iterable[float]
-) -> Iterator[list[Admission]]:
+def _cleared_as_they_come(run: RunContext, gate: LiveGate, frames: Frames) -> Batches[Admission]:
     """Each frame waits for the next, since a burst takes a cleared face on both of its sides."""
     held: list[tuple[Frame, Tracked]] = []
-    for frame, tracked in itertools.chain.from_iterable(_tracked(run, times)):
+    for frame, tracked in itertools.chain.from_iterable(_tracked(run, frames)):
         gate.watch(frame, tracked)
         if withdrawn := gate.reconsider():
             run.events.publish(FacesWithdrawn(withdrawn))
@@ -89,20 +83,28 @@ def _cleared_as_they_come(
     yield [gate.admit(*each) for each in held]
 
 
-def _may_run_ahead(run: RunContext) -> bool:
-    """Whether faces can be found in one thread while earlier ones are analysed in another.
-
-    A live source keeps only its latest frames. A plugin that serves stages on both sides of the
-    gate, or listens to events, may count on seeing one batch through before the next.
-    """
-    picks = run.plugins.picks
-    before = {pick.kind for pick in picks if pick.stage in SCREENING_STAGES}
-    after = {pick.kind for pick in picks if pick.stage not in SCREENING_STAGES}
-    after |= {pick.kind for pick in run.plugins.serving("on_event")}
-    return run.source.rereadable and not before & after
+def _admitting(gate: Gate, found: Batches[tuple[Frame, Tracked]]) -> Batches[Admission]:
+    with closing(found):
+        for batch in found:
+            yield [gate.admit(frame, tracked) for frame, tracked in batch]
 
 
-def admitted(run: RunContext, times: Iterable[float]) -> Generator[list[Admission], None, None]:
+def _first_pass(run: RunContext, frames: Frames) -> Batches[tuple[Frame, Tracked]]:
+    """Show every track to the gate. The result is the second pass, which has not begun."""
+    seen: dict[float, tuple[Layout | None, Tracked]] = {}
+    with closing(run.ahead(_tracked(run, frames), TRACKING_STAGES)) as batches:
+        for frame, tracked in itertools.chain.from_iterable(batches):
+            seen[frame.time_s] = frame.layout, tracked
+            run.gate.watch(frame, tracked)
+            run.report_progress("identifying", frame.time_s)
+    run.gate.decide(run.source.continuous)
+    return (
+        [(evolve(f, layout=seen[f.time_s][0]), seen[f.time_s][1]) for f in batch]
+        for batch in _batches(run, run.source.frames(list(seen)))
+    )
+
+
+def admitted(run: RunContext, frames: Frames) -> Batches[Admission]:
     """Batches of frames that have passed the gate.
 
     A verdict on a track also covers its earlier frames. So where people must be identified, the
@@ -110,23 +112,9 @@ def admitted(run: RunContext, times: Iterable[float]) -> Generator[list[Admissio
     """
     gate = run.gate
     if not gate.identifies:
-        found = _tracked(run, times)
-        with closing(read_ahead(found, depth=3) if _may_run_ahead(run) else found) as batches:
-            for batch in batches:
-                yield [gate.admit(frame, tracked) for frame, tracked in batch]
-        return
+        return _admitting(gate, run.ahead(_tracked(run, frames), SCREENING_STAGES))
     if isinstance(gate, LiveGate):
-        yield from _cleared_as_they_come(run, gate, times)
-        return
+        return _cleared_as_they_come(run, gate, frames)
     if not run.source.rereadable:
         raise PrivacyError("finding the listed people takes a recording that can be read twice")
-    seen: dict[float, Tracked] = {}
-    layouts: dict[float, Layout | None] = {}
-    for batch in _tracked(run, times):
-        for frame, tracked in batch:
-            seen[frame.time_s], layouts[frame.time_s] = tracked, frame.layout
-            gate.watch(frame, tracked)
-            run.report_progress("identifying", frame.time_s)
-    gate.decide(run.source.continuous)
-    for frames in _batches(run, list(seen)):
-        yield [gate.admit(evolve(f, layout=layouts[f.time_s]), seen[f.time_s]) for f in frames]
+    return _admitting(gate, _first_pass(run, frames))

@@ -1,9 +1,10 @@
 """One source through the plugins. `Session.open` makes a run."""
 
 import itertools
+import math
 import threading
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 
 from engage_fw.errors import MediaError
@@ -12,6 +13,7 @@ from engage_fw.pipeline.context import RunContext
 from engage_fw.pipeline.detection import admitted
 from engage_fw.pipeline.observations import ObservationLog
 from engage_fw.pipeline.reporting import fuse_log, make_report
+from engage_fw.pipeline.sampling import Sampling
 from engage_fw.pipeline.video import VideoBranch
 from engage_fw.privacy.gate import Admission
 from engage_fw.records.faces import FrameRecord
@@ -22,9 +24,9 @@ from engage_fw.records.timeline import Observations, Timeline
 
 
 class Run:
-    def __init__(self, context: RunContext, keep_details: bool) -> None:
+    def __init__(self, context: RunContext, sampling: Sampling, keep_details: bool) -> None:
         self.context, self.log = context, ObservationLog()
-        self._video = VideoBranch(context, keep_details)
+        self._sampling, self._video = sampling, VideoBranch(context, keep_details)
         self._reporting = threading.Lock()
 
     @property
@@ -36,29 +38,32 @@ class Run:
         hooks, context = ("detect_audio_events", "analyze_clip"), self.context
         return context.source.recording.has_audio and any(map(context.plugins.serving, hooks))
 
-    def planned_times(self) -> Iterable[float]:
-        recording = self.context.source.recording
-        return next(iter(self.context.plugins.ask_all("plan_frames", recording=recording)), ())
-
     def admitted(self) -> Iterator[Admission]:
         """The planned frames as they leave the privacy gate, with no further analysis."""
-        with closing(admitted(self.context, self.planned_times())) as batches:
+        with closing(admitted(self.context, self._sampling.frames())) as batches:
             for admission in itertools.chain.from_iterable(batches):
                 self.context.report_progress("watching", admission.frame.time_s)
                 yield admission
 
     def watch(self, times: Iterable[float]) -> Generator[tuple[Frame, FrameRecord], None, None]:
         """Analyse frames for a caller that takes them one by one. The log is left alone."""
-        return self._video.analyzed(times)
+        return self._video.analyzed(self.context.source.frames(times))
+
+    def _begin_listening(self, pool: ThreadPoolExecutor) -> Future[None]:
+        if not self.context.source.is_live:
+            self.context.heard.move_to(0)
+        listening = pool.submit(listen, self.context, self.log)
+        listening.add_done_callback(lambda _: self.context.heard.move_to(math.inf))
+        return listening
 
     def observe(self) -> None:
         """Fill the log: listen in a second thread while watching in this one."""
         context, source = self.context, self.context.source
         with ThreadPoolExecutor(1, "engage-listen") as pool:
-            listening = pool.submit(listen, context, self.log) if self.listens else None
+            listening = self._begin_listening(pool) if self.listens else None
             try:
                 if self.watches:
-                    with closing(self.watch(self.planned_times())) as frames:
+                    with closing(self._video.analyzed(self._sampling.frames())) as frames:
                         for _, record in frames:
                             self.log.frames.append(record)
                             if listening and listening.done():

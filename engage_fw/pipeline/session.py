@@ -24,6 +24,7 @@ from engage_fw.pipeline.event_bus import EventBus
 from engage_fw.pipeline.live import Follower, stopping_on_interrupt
 from engage_fw.pipeline.receipt import Receipt
 from engage_fw.pipeline.run import Run
+from engage_fw.pipeline.sampling import Sampling
 from engage_fw.pipeline.side_files import SideFiles
 from engage_fw.pipeline.transcription import transcribed
 from engage_fw.plugins.feeds import feed_for
@@ -180,7 +181,11 @@ class Session:
 
     @contextmanager
     def _run(
-        self, open_source: Callable[[], MediaSource], listening: bool = True, details: bool = False
+        self,
+        open_source: Callable[[], MediaSource],
+        listening: bool = True,
+        details: bool = False,
+        follows_plan: bool = False,
     ) -> Iterator[Run]:
         with ExitStack() as stack:
             source, events = stack.enter_context(open_source()), EventBus()
@@ -194,7 +199,9 @@ class Session:
             if "transcriber" in plugins.context.stages and not source.rereadable:
                 raise ConfigError("--transcribe takes a recording that can be read twice")
             picks = [pick for pick in plugins.picks if pick.has_work(watching, listening)]
-            stack.enter_context(plugins.running(picks, events))
+            sampling = Sampling(source, plugins)
+            begin = sampling.begin_after if follows_plan else None
+            stack.enter_context(plugins.running(picks, events, begin))
             stack.callback(events.close)  # no event may reach a plugin that is closed
             events.subscribe(plugins.subscribers())
             gate = (LiveGate if source.is_live else Gate)(self.rules, plugins)
@@ -203,7 +210,7 @@ class Session:
             log.debug("run started", recording=recording.name, duration_s=length_s)
             events.publish(RunStarted(recording))
             context = RunContext(source, plugins, gate, events, self._stopping)
-            yield Run(context, details or self.settings.per_face)
+            yield Run(context, sampling, details or self.settings.per_face)
             events.drain()
 
     def analyze_source(
@@ -245,7 +252,7 @@ class Session:
                 frames=observations.frames if self.settings.per_face else None,
             )
 
-        with self._run(open_source) as run:
+        with self._run(open_source, follows_plan=True) as run:
             self._report_so_far = partial(report_of, run)
             try:
                 source, follower = run.context.source, None

@@ -1,21 +1,25 @@
 """The picture branch after the gate: each face through the plugins, and then into a record."""
 
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from types import MappingProxyType
+from typing import NamedTuple
 
 from attrs import evolve
 
+from engage_fw.media.prefetch import Batches
 from engage_fw.pipeline.bursts import Bursts
 from engage_fw.pipeline.context import RunContext
 from engage_fw.pipeline.detection import admitted
+from engage_fw.pipeline.sampling import Frames
 from engage_fw.plugins.manager import PluginManager
 from engage_fw.plugins.measures import values_of
 from engage_fw.plugins.picks import Pick
+from engage_fw.plugins.stages import FACE_STAGES, SCREENING_STAGES
 from engage_fw.privacy.gate import Admission, LastSeen, visible_faces
 from engage_fw.privacy.small_groups import shareable
 from engage_fw.records.events import FrameAnalyzed
-from engage_fw.records.faces import Face, FaceRecord, FrameRecord
+from engage_fw.records.faces import BURST_REACH_S, Face, FaceRecord, FrameRecord
 from engage_fw.records.frames import Frame
 from engage_fw.records.measures import Values
 
@@ -59,50 +63,62 @@ def _with_measures(face: Face, values: Values) -> Face:
     return evolve(face, measures=MappingProxyType({**face.measures, **values}))
 
 
+class _Described(NamedTuple):
+    admissions: list[Admission]
+    of_frames: dict[Frame, Values]
+    faces: list[Face]
+    bursts: Bursts
+
+
 class VideoBranch:
     def __init__(self, run: RunContext, keep_details: bool) -> None:
-        self._run = run
+        self._run, self._keeps_details = run, keep_details
         readers = (pick for pick in run.plugins.picks if pick.stage in RECORD_READERS)
         read = {name for pick in readers for name in pick.inputs}
+        hearing = set(run.plugins.serving("analyze_clip"))
+        self._joins_sound = bool(hearing.intersection(run.plugins.serving("analyze_frame")))
         self._keeps_units = keep_details or "emotion" in read
         self._keeps_landmarks = keep_details or "landmarks" in read
 
-    def analyzed(self, times: Iterable[float]) -> Generator[tuple[Frame, FrameRecord], None, None]:
+    def analyzed(self, frames: Frames) -> Generator[tuple[Frame, FrameRecord], None, None]:
         """Each frame with excluded people blanked, and its record, which is not yet settled."""
-        with closing(admitted(self._run, times)) as batches:
+        run, stages = self._run, (*SCREENING_STAGES, *FACE_STAGES, "measure")
+        with closing(run.ahead(self._described(admitted(run, frames)), stages)) as batches:
             for batch in batches:
-                for frame, record in self._analyze(batch):
-                    self._run.events.publish(FrameAnalyzed(shareable(record, self._run.gate.rules)))
-                    self._run.report_progress("watching", frame.time_s)
-                    yield frame, record
+                with closing(batch.bursts):
+                    records = [self._finished(each, batch) for each in batch.admissions]
+                for admission, record in zip(batch.admissions, records, strict=True):
+                    run.events.publish(FrameAnalyzed(shareable(record, run.gate.rules)))
+                    run.report_progress("watching", record.time_s)
+                    yield admission.frame, record
 
-    def _analyze(self, batch: list[Admission]) -> list[tuple[Frame, FrameRecord]]:
-        plugins, analyzed = self._run.plugins, []
-        found = [face for each in batch for face in visible_faces(each.frame, each.faces)]
-        with closing(Bursts(self._run, found)) as bursts:
-            found = [evolve(face, nearby=bursts.nearby) for face in found]
-            frames = [admission.frame for admission in batch]
-            of_frames, described = describe(plugins, plugins.picks, frames, found)
-            for admission in batch:
-                frame = admission.frame
-                faces = tuple(face for face in described if face.frame is frame)
-                plugins.ask_all("analyze_frame", frame.time_s, frame=frame, faces=faces)
-                records = [self._record(face, of_frames[frame]) for face in faces] + [
-                    FaceRecord(
-                        track, each.box, each.score, frame.may_be_live(each.box), hidden=True
-                    )
-                    for track, each in admission.faces.items()
-                    if isinstance(each, LastSeen)
-                ]
-                record = FrameRecord(
-                    frame.time_s,
-                    tuple(records),
-                    of_frames[frame],
-                    frame.layout,
-                    admission.cameras_off,
-                )
-                analyzed.append((frame, record))
-        return analyzed
+    def _described(self, batches: Batches[Admission]) -> Generator[_Described, None, None]:
+        plugins = self._run.plugins
+        with closing(batches):
+            for batch in batches:
+                found = [face for each in batch for face in visible_faces(each.frame, each.faces)]
+                bursts = Bursts(self._run, found)
+                found = [evolve(face, nearby=bursts.nearby) for face in found]
+                frames = [admission.frame for admission in batch]
+                # A face on a slide or in a profile photo shows only in the details.
+                wanted = [f for f in found if self._keeps_details or f.frame.may_be_live(f.box)]
+                of_frames, described = describe(plugins, plugins.picks, frames, wanted)
+                results = dict(zip(wanted, described, strict=True))
+                yield _Described(batch, of_frames, [results.get(f, f) for f in found], bursts)
+
+    def _finished(self, admission: Admission, batch: _Described) -> FrameRecord:
+        frame, of_frame = admission.frame, batch.of_frames[admission.frame]
+        faces = tuple(face for face in batch.faces if face.frame is frame)
+        if self._joins_sound:
+            self._run.heard.wait_for(frame.time_s + BURST_REACH_S)
+        self._run.plugins.ask_all("analyze_frame", frame.time_s, frame=frame, faces=faces)
+        hidden = [
+            FaceRecord(track, each.box, each.score, frame.may_be_live(each.box), hidden=True)
+            for track, each in admission.faces.items()
+            if isinstance(each, LastSeen)
+        ]
+        records = (*(self._record(face, of_frame) for face in faces), *hidden)
+        return FrameRecord(frame.time_s, records, of_frame, frame.layout, admission.cameras_off)
 
     def _record(self, face: Face, of_frame: Values) -> FaceRecord:
         details = face.expression if self._keeps_units else None

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from contextvars import ContextVar
 from functools import partial
@@ -93,8 +93,16 @@ class PluginManager:
                     self._instances[pick].plugin.check()
 
     @contextmanager
-    def running(self, picks: Sequence[Pick], events: Events | None = None) -> Iterator[None]:
-        """Have these plugins ready for one recording. Those not `reusable` are closed after it."""
+    def running(
+        self,
+        picks: Sequence[Pick],
+        events: Events | None = None,
+        while_loading: Callable[[Pick], None] | None = None,
+    ) -> Iterator[None]:
+        """Have these plugins ready for one recording. Those not `reusable` are closed after it.
+
+        `while_loading` is told of each plugin that is ready while others have yet to load.
+        """
         self.timings.clear()
         self.check(picks)
         self._running, self._events = set(picks), events
@@ -103,6 +111,8 @@ class PluginManager:
             for pick in self._once_each(picks):
                 stack.callback(self._finish, pick)
                 self._start(pick)
+                if while_loading and not all(self._instances[p].is_loaded for p in picks):
+                    while_loading(pick)
             yield
 
     def _start(self, pick: Pick) -> None:

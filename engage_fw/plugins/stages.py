@@ -219,9 +219,8 @@ _ALL = (
 STAGES = {stage.name: stage for stage in _ALL}
 CHECKS = {hook: each for stage in _ALL for hook, each in stage.hooks.items()}
 CHECKS["on_event"] = check.anything  # any picked plugin may have it
-SCREENING_STAGES = ("frame", "face", "layout", "track", "privacy")
-PICTURE_STAGES = (
-    *SCREENING_STAGES,
-    *("landmarks", "head_pose", "emotion", "yawn", "roles", "attention"),
-)
+TRACKING_STAGES = ("frame", "face", "layout", "track")
+SCREENING_STAGES = (*TRACKING_STAGES, "privacy")
+FACE_STAGES = ("landmarks", "head_pose", "emotion", "yawn")
+PICTURE_STAGES = (*SCREENING_STAGES, *FACE_STAGES, "roles", "attention")
 SOUND_STAGES = ("audio", "tone", "transcriber")

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 EMOTIONS = ("neutral", "happiness", "sadness", "surprise", "fear", "disgust", "anger")
 ACTION_UNITS = tuple(f"AU{unit:02}" for unit in (1, 2, 4, 5, 6, 9, 12, 15, 17, 20, 25, 26))
-BURST_REACH_S = 2.0
+BURST_REACH_S = 3.0
 
 
 def _five_points(points: Any) -> tuple[tuple[float, float], ...] | None:
@@ -120,7 +120,7 @@ class Face:
     def burst(self, offsets_s: Iterable[float]) -> Iterator[Face | None]:
         """The same face in the frames that many seconds later, or earlier if negative.
 
-        This is for a plugin that needs motion. Offsets reach two seconds at most. Each frame is
+        This is for a plugin that needs motion. Offsets reach three seconds at most. Each frame is
         decoded when it is asked for, which is slow, so ask only about the faces that need it. For
         a long burst of several faces, `zip` their bursts, so that each frame is decoded once.
 

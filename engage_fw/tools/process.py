@@ -28,5 +28,6 @@ def usable_cores() -> int:
 
 def share_cores(parts: int) -> None:
     """Thread pools that each take every core fight. Call this before torch is imported."""
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # idle threads would spin
     for variable in "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM":
         os.environ.setdefault(variable, str(max(1, usable_cores() // parts)))

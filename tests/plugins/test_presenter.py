@@ -10,7 +10,7 @@ from call_world import name_of, seat
 from engage_fw import SAMPLE_RATE, Clip, EngageError, Span, analyze
 from engage_fw.testing import Seat, Theme, draw_call, write_recording
 from engage_plugins.roles.lip_sync.jaw import Trace
-from engage_plugins.roles.lip_sync.verdict import holds_the_floor, in_step
+from engage_plugins.roles.lip_sync.verdict import holds_the_floor, in_step, is_undecided
 from engage_plugins.roles.lip_sync.voice import Loudness
 
 SECONDS, RATE = 20, 12.5
@@ -39,7 +39,7 @@ def sound():
     return (0.3 * voice(times_s) * np.sin(2 * np.pi * 700 * times_s)).astype(np.float32)
 
 
-def record(path, jaws, size=(640, 360), extra=()):
+def record(path, jaws, size=(640, 360), extra=(), volume=1):
     screen = draw_call([*map(seat, range(len(jaws))), *extra], theme=Theme(*size))
 
     @cache
@@ -53,7 +53,9 @@ def record(path, jaws, size=(640, 360), extra=()):
             pixels[tile.box.slices][:-24] = camera(n, time_s // 5 % 2, round(10 * jaw(time_s)) / 2)
         return pixels
 
-    return write_recording(path, map(picture, np.arange(SECONDS * RATE) / RATE), RATE, sound())
+    return write_recording(
+        path, map(picture, np.arange(SECONDS * RATE) / RATE), RATE, volume * sound()
+    )
 
 
 @pytest.fixture(scope="module")
@@ -137,6 +139,29 @@ def test_a_jaw_keeps_time_with_its_own_voice_though_delayed_and_seldom_with_anot
 
     assert min(evidence(0, delay_s) for delay_s in (-0.15, 0, 0.2)) > 10
     assert sum(evidence(seed) > 0 for seed in range(1, 101)) <= 10
+
+
+def test_bursts_come_more_often_only_until_the_voice_is_placed():
+    loudness = Loudness()
+    loudness.hear(Clip(0, SECONDS, sound()))
+
+    def is_open(count, *seeds):
+        times = (start_s + np.arange(33) / RATE for start_s in range(1, 3 * count, 3))
+        bursts = {
+            t[0]: [Trace(seed, t, np.diff(syllables(seed, t))) for seed in seeds] for t in times
+        }
+        return is_undecided(bursts, loudness)
+
+    assert not is_open(3, 0)
+    open_after = {n: sum(is_open(n, 0, chewer) for chewer in range(1, 41)) for n in (1, 6)}
+    assert open_after[1] > 30
+    assert open_after[6] < 20
+
+
+def test_no_burst_is_spent_on_silence(monkeypatch):
+    monkeypatch.delattr("engage_fw.media.sources.ReaderPool.frame_near")
+    report = analyze(record("muted.mp4", [chewing], volume=0), measure="none", **QUICK)
+    assert report.intervals[0].participants == 1
 
 
 @pytest.mark.parametrize(

@@ -11,11 +11,13 @@ from engage_fw import Face
 from engage_fw.crops import Array, warp
 
 STEP_S, STEPS, FIRST_STEPS = 0.08, 32, 6
-LEAD_S = 0.56  # a burst reaches two seconds beyond its sample, so it starts before it
+OFFSETS_S = STEP_S * np.arange(STEPS + 1)
 MOST_FOLLOWED = 3  # after the first steps, which look at everyone
 # In a crop that has the mouth at MOUTH and the eyes EYES_TO_MOUTH above it.
 SIDE, MOUTH, EYES_TO_MOUTH = 48, (24, 28), 20
-JAW, NOSE = np.s_[30:40, 16:32], np.s_[10:22, 16:32]
+WATCHED = np.s_[4:46, 10:38]
+JAW, NOSE = np.s_[26:36, 6:22], np.s_[6:18, 6:22]  # within the watched part
+BETWEEN = np.array([[1, 1, 0, 0, 0], [0, 0, 0, 1, 1]]) / 2  # the eyes, and the mouth's corners
 TALKING_SPEED = 0.002  # per step, as a share of the distance from the eyes to the mouth
 
 
@@ -39,12 +41,12 @@ class Trace:
 
 def _lower_face(face: Face) -> Array:
     if face.points:
-        eyes, mouth = np.mean(face.points[:2], 0), np.mean(face.points[3:], 0)
+        eyes, mouth = BETWEEN @ face.points
     else:
         eyes, mouth = ([face.box.centre[0], face.box.y + down * face.box.h] for down in (0.4, 0.75))
     scale = EYES_TO_MOUTH / max(math.dist(mouth, eyes), 0.25 * face.box.h, 1)
     transform = np.column_stack([scale * np.eye(2), MOUTH - scale * np.asarray(mouth)])
-    return cv2.cvtColor(warp(face.frame.pixels, transform, SIDE), cv2.COLOR_RGB2GRAY)
+    return cv2.cvtColor(warp(face.frame.pixels, transform, SIDE)[WATCHED], cv2.COLOR_RGB2GRAY)
 
 
 @define(eq=False)
@@ -61,7 +63,7 @@ class _Watch:
             return
         crop = _lower_face(face)
         if self.last is not None:
-            flow: Array = np.zeros((SIDE, SIDE, 2), np.float32)
+            flow: Array = np.zeros((*crop.shape, 2), np.float32)
             if not np.array_equal(self.last, crop):
                 flow = cv2.calcOpticalFlowFarneback(self.last, crop, flow, 0.5, 0, 7, 2, 5, 1.1, 0)
             # The nose's motion is that of the whole head.
@@ -74,9 +76,7 @@ class _Watch:
 
 def watch_jaws(faces: Sequence[Face]) -> list[Trace]:
     """For the faces of one frame. The decoding stops early if nobody's lips move."""
-    lead_s = min(LEAD_S, faces[0].frame.time_s)
-    offsets_s = [min(2, n * STEP_S - lead_s) for n in range(STEPS + 1)]
-    followed = watches = [_Watch(face.track, face.burst(offsets_s)) for face in faces]
+    followed = watches = [_Watch(face.track, face.burst(OFFSETS_S.tolist())) for face in faces]
     for step in range(STEPS + 1):
         # In step with each other, so that each frame is decoded once.
         for watch in followed:

@@ -28,7 +28,7 @@ class LipSync(Plugin):
     class Options:
         every_s: float = option(
             75,
-            "The seconds between checks of the lips. A recording gets at least five checks.",
+            "The seconds between checks of the lips. A short recording still gets five.",
             3,
             3600,
         )
@@ -50,24 +50,21 @@ class LipSync(Plugin):
 
     @hookimpl
     def analyze_frame(self, frame: Frame, faces: Sequence[Face]) -> None:
-        from engage_plugins.roles.lip_sync.jaw import watch_jaws
+        from engage_plugins.roles.lip_sync.jaw import OFFSETS_S, watch_jaws
+        from engage_plugins.roles.lip_sync.verdict import is_undecided
 
-        if faces and frame.time_s >= self.due_s:
+        faces = [face for face in faces if frame.may_be_live(face.box)]
+        if not faces or frame.time_s < self.due_s:
+            return
+        # A burst without speech would tell nothing. A live source's sound comes too late to ask.
+        if self.is_live or self.loudness.is_voiced(frame.time_s + OFFSETS_S):
             self.bursts[frame.time_s] = watch_jaws(faces)
-            step_s = self.step_s / (HASTE if self._is_unclear() else 1)
+            step_s = self.step_s
+            if len(self.bursts) < MOST_HASTY_BURSTS and is_undecided(self.bursts, self.loudness):
+                step_s /= HASTE
             if self.is_live:  # the presenter counts as audience until they are found
                 step_s = min(step_s, max(FIRST_LIVE_STEP_S, frame.time_s / 2))
             self.due_s = frame.time_s + max(SHORTEST_STEP_S, step_s)
-
-    def _is_unclear(self) -> bool:
-        """Whether lips move, but not just one person's while others listen. That takes more bursts.
-
-        The sound is heard in another thread, so asking it would make the results vary by run.
-        """
-        talkers = [{t.track for t in traces if t.is_talking} for traces in self.bursts.values()]
-        is_one_voice = all(len(each) == 1 and each == talkers[0] for each in talkers)
-        is_one_voice &= any(len(traces) > 1 for traces in self.bursts.values())
-        return len(talkers) < MOST_HASTY_BURSTS and any(talkers) and not is_one_voice
 
     @hookimpl
     def analyze_clip(self, clip: Clip) -> None:

@@ -1,7 +1,7 @@
 """Who presents: they talk in many of the bursts, and their jaw keeps time with the sound."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -21,6 +21,9 @@ STEADY_SHARE, STEADY_BURSTS = 0.75, 3
 FLOOR_SHARE = 0.45
 TURN_S, TURN_BURSTS = 360, 4  # a talk of their own in a longer event
 SHORTEST_STAY_S = 150
+UNDECIDED = -6, 4  # log odds
+
+Bursts = Mapping[float, Sequence[Trace]]  # by time
 
 
 def _standard(values: Array) -> Array:
@@ -67,35 +70,49 @@ def _people(
     return person_of, {person: Span(first_s[person], last_s[person]) for person in first_s}
 
 
+class _Talks:
+    """Who moves their lips in the bursts with speech. `person_of` has the tracks that count."""
+
+    def __init__(self, bursts: Bursts, loudness: Loudness, person_of: Mapping[int, int]) -> None:
+        self._loudness = loudness
+        self.traces: dict[int, dict[float, Trace]] = defaultdict(dict)  # by person and time
+        self.heard: dict[float, int] = {}  # the bursts with speech, and how many people each shows
+        for time_s, traces in bursts.items():
+            live = [trace for trace in traces if trace.track in person_of]
+            for trace in (trace for trace in live if loudness.is_voiced(trace.times_s)):
+                if trace.is_talking:
+                    self.traces[person_of[trace.track]][time_s] = trace
+                self.heard[time_s] = len(live)
+
+    def log_odds(self, person: int, candidates: Sequence[int]) -> float:
+        """That this person is the one who is heard."""
+        evidence = in_step(list(self.traces[person].values()), self._loudness)
+        own = self.traces[person].keys()
+        if all(self.heard[time_s] == 1 for time_s in own):
+            return ODDS_ALONE + evidence
+        is_steady = len(own) >= max(STEADY_BURSTS, STEADY_SHARE * len(self.heard))
+        has_rival = any(len(own & self.traces[p].keys()) > 1 for p in candidates if p != person)
+        return (ODDS_STEADY if is_steady and not has_rival else ODDS_OTHERWISE) + evidence
+
+
+def is_undecided(bursts: Bursts, loudness: Loudness) -> bool:
+    """Whether someone in the last burst talks often, and is not yet plainly heard or unheard."""
+    seen = Counter(trace.track for traces in bursts.values() for trace in traces)
+    talks = _Talks(bursts, loudness, {trace.track: trace.track for trace in bursts[max(bursts)]})
+    candidates = [n for n, traces in talks.traces.items() if len(traces) >= FLOOR_SHARE * seen[n]]
+    return any(UNDECIDED[0] < talks.log_odds(n, candidates) < UNDECIDED[1] for n in candidates)
+
+
 def presenters(
-    bursts: Mapping[float, Sequence[Trace]],
-    loudness: Loudness,
-    frames: Sequence[FrameRecord],
-    resumed: Mapping[int, int],
+    bursts: Bursts, loudness: Loudness, frames: Sequence[FrameRecord], resumed: Mapping[int, int]
 ) -> set[int]:
-    """The presenters' tracks. `bursts` are by time."""
+    """The presenters' tracks."""
     person_of, stays = _people(frames, resumed)
-    talking: dict[int, dict[float, Trace]] = defaultdict(dict)
-    heard: dict[float, int] = {}  # the bursts with speech, and how many people each shows
-    for time_s, traces in bursts.items():
-        live = [trace for trace in traces if trace.track in person_of]
-        for trace in (trace for trace in live if loudness.is_voiced(trace.times_s)):
-            if trace.is_talking:
-                talking[person_of[trace.track]][time_s] = trace
-            heard[time_s] = len(live)
+    talks = _Talks(bursts, loudness, person_of)
     candidates = [
         person
-        for person, traces in talking.items()
-        if holds_the_floor({time_s: time_s in traces for time_s in heard}, stays[person])
+        for person, traces in talks.traces.items()
+        if holds_the_floor({time_s: time_s in traces for time_s in talks.heard}, stays[person])
     ]
-
-    def odds(person: int) -> float:
-        if all(heard[time_s] == 1 for time_s in talking[person]):
-            return ODDS_ALONE
-        own = talking[person].keys()
-        is_steady = len(own) >= max(STEADY_BURSTS, STEADY_SHARE * len(heard))
-        has_rival = any(len(own & talking[p].keys()) > 1 for p in candidates if p != person)
-        return ODDS_STEADY if is_steady and not has_rival else ODDS_OTHERWISE
-
-    found = {p for p in candidates if odds(p) + in_step(list(talking[p].values()), loudness) > 0}
+    found = {person for person in candidates if talks.log_odds(person, candidates) > 0}
     return {track for track, person in person_of.items() if person in found}

@@ -1,0 +1,77 @@
+"""Readers that share one video give the frames that a single one would, with less decoding."""
+
+from concurrent.futures import Future
+from contextlib import closing
+
+import odd_media
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from engage_fw.media import reader_pool, video
+from engage_fw.media.container import probe
+from engage_fw.media.prefetch import in_order
+from engage_fw.media.reader_pool import ReaderPool
+
+KEYFRAME_EVERY = 20  # frames, of which there are ten a second
+
+
+@pytest.fixture(scope="module", params=[KEYFRAME_EVERY, 999])
+def media(request, tmp_path_factory):
+    path = tmp_path_factory.mktemp("pool") / "video.mp4"
+    odd_media.write(path, video_options={"g": str(request.param), "sc_threshold": "0", "bf": "0"})
+    return probe(path)
+
+
+@settings(max_examples=25)
+@given(
+    bursts=st.dictionaries(st.integers(0, 119), st.lists(st.integers(-30, 30), max_size=4)),
+    head_start=st.booleans(),
+)
+def test_samples_and_bursts_in_any_order_show_their_own_time(media, bursts, head_start):
+    samples = sorted(bursts)
+    with closing(ReaderPool(media)) as pool:
+        frames = pool.frames((n / 10 + 0.05 for n in samples), head_start)
+        for n, frame in zip(samples, frames, strict=True):
+            assert odd_media.time_shown(frame.pixels) == pytest.approx(n / 10)
+            for near in (n + offset for offset in bursts[n] if 0 <= n + offset < 120):
+                pixels = pool.frame_near(near / 10 + 0.05).pixels
+                assert odd_media.time_shown(pixels) == pytest.approx(near / 10)
+
+
+def test_a_burst_goes_on_from_its_sample(tmp_path, monkeypatch):
+    options = {"g": str(KEYFRAME_EVERY), "sc_threshold": "0", "bf": "0"}
+    odd_media.write(tmp_path / "video.mp4", video_options=options)
+    fed, feed = [], video._PartReader._feed
+    monkeypatch.setattr(video._PartReader, "_feed", lambda *a: fed.append(1) or feed(*a))
+    with closing(ReaderPool(probe(tmp_path / "video.mp4"))) as pool:
+        frames = list(pool.frames([1.55, 3.55, 5.55, 7.55], head_start=False))
+        fed.clear()
+        assert all(pool.frame_near(frame.time_s + 0.3) for frame in frames)
+    assert len(fed) == 3 * len(frames)
+
+
+def test_large_frames_get_few_readers(media, monkeypatch):
+    monkeypatch.setattr(reader_pool, "HELD_PIXELS", 3 * media.frame_pixels)
+    opened = []
+    monkeypatch.setattr(
+        reader_pool, "video_reader", lambda m: opened.append(m) or video.video_reader(m)
+    )
+    with closing(ReaderPool(media)) as pool:
+        assert len(list(pool.frames(range(12), head_start=True))) == 12
+    assert len(opened) <= 3
+
+
+def test_only_a_few_jobs_are_under_way():
+    started = []
+
+    def start(number):
+        started.append(number)
+        future = Future()
+        future.set_result(number if number != 3 else None)
+        return future
+
+    results = in_order(map(start, range(20)), depth=2, first=6)
+    assert len(started) == 6
+    assert [next(results) for _ in range(8)] == [0, 1, 2, 4, 5, 6, 7, 8]
+    assert len(started) == 11
