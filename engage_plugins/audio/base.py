@@ -10,6 +10,7 @@ from engage_fw import AudioEvent, Clip, Plugin, hookimpl, locate_weights, option
 
 if TYPE_CHECKING:
     from engage_fw.crops import Array
+    from engage_plugins.audio.network import SoundNet
 
 
 class SoundEvents(Plugin):
@@ -35,8 +36,21 @@ class SoundEvents(Plugin):
     def weights_file(self) -> Path:
         return locate_weights(self.options.weights, self.shipped_weights)
 
+    @property
+    def thresholds(self) -> dict[str, float]:
+        return {
+            "speech": 0.5,
+            "applause": self.options.applause_threshold,
+            "laughter": self.options.laughter_threshold,
+        }
+
     def check(self) -> None:
         locate_weights(self.options.weights, self.shipped_weights)
+
+    def loaded(self, network: "SoundNet", weights: Path) -> "SoundNet":
+        from engage_plugins.inference import read_weights, ready
+
+        return ready(network, read_weights(weights), self.context.device)
 
     def chances(self, samples: "Array") -> "Array":
         """Steps x labels."""
@@ -47,15 +61,10 @@ class SoundEvents(Plugin):
         from engage_plugins.audio.narrowband import with_full_band
         from engage_plugins.audio.network import APPLAUSE
 
-        chances, options = self.chances(clip.samples), self.options
+        chances = self.chances(clip.samples)
         if (filled := with_full_band(clip.samples)) is not clip.samples:
             chances[:, APPLAUSE] = chances[:, APPLAUSE].clip(self.chances(filled)[:, APPLAUSE])
-        thresholds = {
-            "speech": 0.5,
-            "applause": options.applause_threshold,
-            "laughter": options.laughter_threshold,
-        }
-        return events_of(clip, chances, thresholds, options.shortest_pause_s)
+        return events_of(clip, chances, self.thresholds, self.options.shortest_pause_s)
 
     @hookimpl
     def detect_audio_events(self, clips: Sequence[Clip]) -> list[list[AudioEvent]]:

@@ -2,13 +2,15 @@
 
 import numpy as np
 import pytest
+import torch
 
 from engage_fw import SAMPLE_RATE, Clip, Span, load_plugin
 from engage_fw.testing import sample_clip
 from engage_fw.tools import demo
 from engage_plugins.audio import steps
 from engage_plugins.audio.densenet.plugin import DenseNetEvents
-from engage_plugins.audio.network import STEP_SAMPLES
+from engage_plugins.audio.densenet.screening import screened_probabilities
+from engage_plugins.audio.network import APPLAUSE, LAUGHTER, SPEECH, STEP_SAMPLES
 
 
 @pytest.fixture(scope="module", params=["densenet", "compact"])
@@ -61,4 +63,82 @@ def test_compact_needs_no_weights_of_densenet(monkeypatch, tmp_path):
     monkeypatch.setattr(DenseNetEvents, "shipped_weights", tmp_path / "removed.safetensors")
     plugin = load_plugin("audio", "compact")
     assert [path.parent.name for path in plugin.weight_files()] == ["compact"]
+    assert [label for label, *_ in heard(plugin, sample_clip())] == ["applause"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_wanted_steps_get_the_answers_of_a_whole_hearing(seed):
+    rng, network = np.random.default_rng(seed), load_plugin("audio", "compact").network
+    samples = demo.sound(30, (Span(9, 17),))[: rng.integers(1, 30 * SAMPLE_RATE)]
+    whole = steps.step_probabilities(network, samples)
+    wanted = rng.random(len(whole)) < 0.1
+    part = steps.step_probabilities(network, samples, wanted)
+    answered = ~np.isnan(part[:, 0])
+    assert answered[wanted].all()
+    assert part[answered] == pytest.approx(whole[answered], abs=0.02)
+
+
+class Scripted:
+    """A network with given chances for five windows. It notes the windows that it hears."""
+
+    events = staticmethod(torch.logit)
+
+    def __init__(self, label=SPEECH, where=slice(0), chance=0.0):
+        self.chances, self.heard = np.tile(np.float32([0.99, 0, 0]), (5 * steps.STRIDE, 1)), []
+        self.chances[where, label] = chance
+
+    def embeddings(self, samples, numbers):
+        self.heard += list(numbers)
+        return torch.from_numpy(self.chances).unflatten(0, (5, -1))[numbers].flatten(0, 1)
+
+
+def screened(monkeypatch, screen, dense, threshold=0.6):
+    monkeypatch.setattr(steps, "window_embeddings", Scripted.embeddings)
+    samples = np.random.default_rng(0).random(5 * steps.STRIDE * STEP_SAMPLES)
+    thresholds = {"applause": threshold, "laughter": threshold}
+    return screened_probabilities(screen, lambda: dense, samples, thresholds)
+
+
+@pytest.mark.parametrize(
+    ("doubt", "threshold", "windows"),
+    [
+        ((APPLAUSE, 20, 0.02), 0.6, []),
+        ((APPLAUSE, 20, 0.02), 0.05, [2]),
+        ((APPLAUSE, 20, 0.15), 0.6, [2]),
+        ((APPLAUSE, 23, 0.15), 0.6, [2, 3]),
+        ((LAUGHTER, 20, 0.05), 0.6, [2]),
+        ((SPEECH, slice(8, 10), 0.5), 0.6, []),
+        ((SPEECH, slice(8, 13), 0.5), 0.6, [1]),
+    ],
+)
+def test_densenet_hears_only_what_the_screen_doubts(monkeypatch, doubt, threshold, windows):
+    dense = Scripted()
+    screened(monkeypatch, Scripted(*doubt), dense, threshold)
+    assert dense.heard == windows
+
+
+def test_densenet_follows_an_event_that_the_screen_loses(monkeypatch):
+    dense = Scripted(LAUGHTER, slice(10, 28), 0.9)
+    chances = screened(monkeypatch, Scripted(LAUGHTER, 11, 0.1), dense)
+    assert (dense.heard, chances) == ([1, 2, 3], pytest.approx(dense.chances))
+
+
+@pytest.mark.parametrize(("chance", "heard_again"), [(0.99, False), (0.7, True)])
+def test_applause_is_heard_again_unless_both_networks_are_certain(monkeypatch, chance, heard_again):
+    dense = Scripted(APPLAUSE, slice(10, 14), 0.99)
+    screened(monkeypatch, Scripted(APPLAUSE, slice(10, 14), chance), dense)
+    assert (dense.heard != [1]) == heard_again
+
+
+@pytest.mark.parametrize(
+    ("options", "folders"),
+    [
+        ({}, {"compact", "densenet"}),
+        ({"screen": False}, {"densenet"}),
+        ({"weights": DenseNetEvents.shipped_weights}, {"densenet"}),
+    ],
+)
+def test_the_screen_counts_among_the_weights_only_while_it_is_on(options, folders):
+    plugin = load_plugin("audio", "densenet", **options)
+    assert {path.parent.name for path in plugin.weight_files()} == folders
     assert [label for label, *_ in heard(plugin, sample_clip())] == ["applause"]

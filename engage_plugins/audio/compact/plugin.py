@@ -15,9 +15,8 @@ class CompactEvents(SoundEvents):
 
     def load(self) -> None:
         from engage_plugins.audio.compact.network import CompactNet
-        from engage_plugins.inference import read_weights, ready
 
-        self.network = ready(CompactNet(), read_weights(self.weights_file), self.context.device)
+        self.network = self.loaded(CompactNet(), self.weights_file)
 
     def chances(self, samples: "Array") -> "Array":
         from engage_plugins.audio.steps import checked_probabilities

@@ -1,25 +1,56 @@
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from engage_fw import Clip
+from attrs import frozen
+
+from engage_fw import Clip, option
 from engage_plugins.audio.base import SoundEvents
+from engage_plugins.audio.compact.plugin import CompactEvents
 
 if TYPE_CHECKING:
     from engage_fw.crops import Array
+    from engage_plugins.audio.network import SoundNet
 
 
 class DenseNetEvents(SoundEvents):
     """Speech, applause, laughter and pauses, by DenseNet-121 on log-mel spectrograms."""
 
-    licence = "CC-BY-NC-SA-4.0"
+    licence = "CC-BY-NC-SA-4.0 AND CC-BY-4.0"
     shipped_weights = Path(__file__).with_name("weights.safetensors")
     step_s = 0.64  # of `embed`
 
-    def load(self) -> None:
-        from engage_plugins.audio.densenet.network import DenseNet
-        from engage_plugins.inference import read_weights, ready
+    @frozen
+    class Options(SoundEvents.Options):
+        screen: bool = option(
+            True,
+            "Let the `compact` network answer where it is sure of plain speech or quiet, which is "
+            "much faster. Other `weights` always hear everything.",
+        )
 
-        self.network = ready(DenseNet(), read_weights(self.weights_file), self.context.device)
+    @property
+    def is_screened(self) -> bool:
+        return bool(self.options.screen and self.options.weights is None)
+
+    def weight_files(self) -> list[Path]:
+        screens = [CompactEvents.shipped_weights] if self.is_screened else []
+        return super().weight_files() + screens
+
+    @cached_property
+    def network(self) -> "SoundNet":
+        """Loaded when it is first needed, which in a short talk may be never."""
+        from engage_plugins.audio.densenet.network import DenseNet
+
+        return self.loaded(DenseNet(), self.weights_file)
+
+    def load(self) -> None:
+        from engage_plugins.audio.compact.network import CompactNet
+
+        self.first_listener = (
+            self.loaded(CompactNet(), CompactEvents.shipped_weights)
+            if self.is_screened
+            else self.network
+        )
 
     def embed(self, clip: Clip) -> Any:
         """The network's 1024 features for every 0.64 s of the clip's samples, as an array."""
@@ -28,6 +59,11 @@ class DenseNetEvents(SoundEvents):
         return step_embeddings(self.network, clip.samples).cpu().numpy()
 
     def chances(self, samples: "Array") -> "Array":
+        from engage_plugins.audio.densenet.screening import screened_probabilities
         from engage_plugins.audio.steps import checked_probabilities
 
-        return checked_probabilities(self.network, samples)
+        if not self.is_screened:
+            return checked_probabilities(self.network, samples)
+        return screened_probabilities(
+            self.first_listener, lambda: self.network, samples, self.thresholds
+        )
