@@ -1,136 +1,182 @@
-"""Time whole `engage` processes beside ffmpeg. Run it on an idle machine; it needs ffmpeg."""
+"""Time whole processes beside ffmpeg and a peer. Run it on an idle machine; it needs ffmpeg.
+
+The networks run without bfloat16, as on most processors, unless you pass --bfloat16.
+"""
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from contrib import datasets
+from contrib.benchmarks.recordings import Recordings
 from engage_fw import load_report
 
-ENGAGE = [sys.executable, "-m", "engage_fw"]
-FFMPEG = ["ffmpeg", "-v", "error", "-y"]
-H264 = ["-c:v", "libx264", "-preset", "superfast", "-c:a", "copy"]
-CASES = ("help", "ten", "dense", "faces", "keyframes", "hundred", "lecture", "privacy")
+ENGAGE = sys.executable, "-m", "engage_fw"
+TARGETS = "meeting", "lecture", "peer", "hour", "privacy", "batch"
+OTHERS = "commands", "options", "plugins", "dense", "keyframes", "large", "tiles", "long"
+PLUGINS = (
+    "--face yunet",
+    "--landmarks mediapipe --head-pose mediapipe --emotion mediapipe --yawn mediapipe",
+    "--per-face --report openface",
+    "--plugin speakers",
+    "--fusion bilstm",
+    "--plugin scenes",
+    "--measure siglip",
+)
 
 
-def timed(*command: Any) -> tuple[float, float]:
-    """Seconds, and peak memory in MB."""
-    started = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{command} failed")
-    return time.perf_counter() - started, usage.ru_maxrss / (
-        1e6 if sys.platform == "darwin" else 1e3
-    )
+class Timing(NamedTuple):
+    seconds: float
+    megabytes: float  # at the peak, of the largest process
+    printed: bytes
+
+
+def timed(*command: Any) -> Timing:
+    with tempfile.TemporaryFile() as printed, tempfile.TemporaryFile() as errors:
+        started = time.perf_counter()
+        process = subprocess.Popen(list(map(str, command)), stdout=printed, stderr=errors)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+        printed.seek(0)
+        errors.seek(0)
+        if status:
+            raise SystemExit(f"{command} failed:\n{errors.read().decode()}")
+        per_megabyte = 1e6 if sys.platform == "darwin" else 1e3
+        return Timing(seconds, usage.ru_maxrss / per_megabyte, printed.read())
 
 
 class Bench:
+    """Each case is a method, and prints its rows."""
+
     def __init__(self, folder: Path, repeats: int, flags: list[str]) -> None:
-        self.folder, self.repeats, self.flags = folder, repeats, flags
-        self.meeting = datasets.reference("data/meeting/meeting.mp4")
+        self.inputs, self.output = Recordings(folder), folder / "out"
+        self.repeats, self.flags = repeats, flags
 
-    def looped(self, source: Path, times: int) -> Path:
-        path = self.folder / f"{source.stem}-{times}.mp4"
-        if not path.exists():
-            timed(*FFMPEG, "-stream_loop", times - 1, "-i", source, "-c", "copy", path)
-        return path
+    def best(self, title: str, *command: Any, against: Timing | None = None) -> Timing:
+        timings = [timed(*command)]
+        while len(timings) < self.repeats and timings[0].seconds < 60:
+            shutil.rmtree(self.output, ignore_errors=True)
+            timings.append(timed(*command))
+        best = min(timings)
+        ratio = f", {best.seconds / against.seconds:.2f} times" if against else ""
+        print(f"{title}: {best.seconds:.1f} s, {best.megabytes:.0f} MB{ratio}", flush=True)
+        return best
 
-    def minute(self, name: str, *encoding: Any) -> Path:
-        """The meeting's first minute, encoded anew and played ten times."""
-        path = self.folder / f"{name}.mp4"
-        if not path.exists():
-            timed(*FFMPEG, "-t", 60, "-i", self.meeting, *H264, *encoding, path)
-        return self.looped(path, 10)
+    def engage(self, title: str, *arguments: Any, against: Timing | None = None) -> Timing:
+        shutil.rmtree(self.output, ignore_errors=True)
+        return self.best(title, *ENGAGE, *arguments, against=against)
 
-    def best(self, title: str, *command: Any) -> float:
-        seconds, megabytes = min(timed(*command) for _ in range(self.repeats))
-        print(f"{title}: {seconds:.2f} s, {megabytes:.0f} MB", flush=True)
-        return seconds
+    def analysis(
+        self, title: str, path: Path, *flags: Any, against: Timing | None = None
+    ) -> Timing:
+        arguments = "analyze", path, "-o", self.output, *flags, *self.flags
+        return self.engage(title, *arguments, against=against)
 
-    def analysis(self, title: str, recording: Path, *flags: Any, per_minute: int = 6) -> float:
-        output = self.folder / "out"
-        seconds = self.best(
-            title,
-            *ENGAGE,
-            "analyze",
-            recording,
-            "-o",
-            output,
-            "--frames-per-minute",
-            per_minute,
-            *flags,
-            *self.flags,
-        )
-        report = load_report(output)
-        timings = ", ".join(
-            f"{name} {each:.1f}" for name, each in report.timings.items() if each > 0.1
-        )
-        print(f"    {report.participants or 0:.0f} in view; {timings}")
-        return seconds
+    def beside_ffmpeg(self, title: str, path: Path, *flags: Any) -> None:
+        decoding = self.best(f"{title}, ffmpeg", "ffmpeg", "-i", path, "-f", "null", "-")
+        self.analysis(title, path, *flags, against=decoding)
 
-    def help(self) -> None:
-        self.best("engage --help", *ENGAGE, "--help")
-
-    def _beside_ffmpeg(self, seconds: float, recording: Path) -> None:
-        decoding = self.best("ffmpeg", *FFMPEG, "-i", recording, "-f", "null", "-")
-        print(f"    {seconds / decoding:.2f} of ffmpeg's time")
-
-    def ten(self) -> None:
-        recording = self.looped(self.meeting, 2)
-        self._beside_ffmpeg(self.analysis("10 minutes", recording), recording)
-
-    def dense(self) -> None:
-        self.analysis("30 frames a minute", self.looped(self.meeting, 2), per_minute=30)
-
-    def faces(self) -> None:
-        for side in 3, 5, 7:
-            grid = (
-                f"crop=480:270:0:135,scale=274:154,fps=5,split={side**2},"
-                f"xstack=grid={side}x{side},pad=1920:1080,fps=25"
-            )
-            self.analysis(
-                f"{side**2} faces", self.minute(f"grid{side}", "-filter_complex", grid, "-g", 100)
-            )
-
-    def keyframes(self) -> None:
-        self.analysis(
-            "one keyframe a minute", self.minute("sparse", "-g", 1500, "-sc_threshold", 0)
-        )
-
-    def hundred(self) -> None:
-        self.analysis("100 minutes", self.looped(self.meeting, 20))
+    def meeting(self) -> None:
+        path = self.inputs.looped(self.inputs.meeting, 2)
+        self.beside_ffmpeg("the meeting twice", path, "--frames-per-minute", 6)
 
     def lecture(self) -> None:
-        recording = datasets.reference("data/lecture/lecture.mp4")
-        self._beside_ffmpeg(self.analysis("the lecture", recording, per_minute=12), recording)
+        self.beside_ffmpeg("the lecture", self.inputs.lecture)
+
+    def peer(self) -> None:
+        """MEDIAPIPE_PYTHON has MediaPipe 0.10.14, whose runtime must be kept off the network."""
+        path = self.inputs.sampled(self.inputs.lecture)
+        script = os.environ["MEDIAPIPE_PYTHON"], Path(__file__).with_name("peer.py")
+        names = "yunet_n_dynamic.onnx", "face_landmarker.task"
+        models = (datasets.reference(f"models/{name}") for name in names)
+        peer = self.best("the peer", "unshare", "-rn", *script, path, *models)
+        self.analysis("the picture stages", path, against=peer)
+        timings = load_report(self.output).timings
+        ours, theirs = timings["total"] - timings["loading"], float(peer.printed)
+        print(f"    once loaded: {ours:.1f} s against {theirs:.1f} s, {ours / theirs:.2f} times")
+
+    def hour(self) -> None:
+        self.beside_ffmpeg("an hour of 25 tiles", self.inputs.looped(self.inputs.gallery(5), 60))
 
     def privacy(self) -> None:
-        photo = self.meeting.with_name("opt_out.jpg")
-        for title, flags in (
-            ("nobody excluded", []),
-            ("by photo", ["--exclude-photo", photo]),
-            ("by name", ["--exclude-name", "David Kim"]),
-        ):
-            self.analysis(f"the meeting, {title}", self.meeting, *flags, per_minute=12)
+        path = self.inputs.meeting
+        plain = self.analysis("the meeting", path)
+        photo = path.with_name("opt_out.jpg")
+        self.analysis("with an opt-out by photo", path, "--exclude-photo", photo, against=plain)
+        self.analysis("with an opt-out by name", path, "--exclude-name", "David Kim", against=plain)
+
+    def batch(self) -> None:
+        path = self.inputs.looped(self.inputs.meeting, 20)
+        whole = self.analysis("100 minutes", path)
+        arguments = "batch", self.inputs.in_minutes(path), "-o", self.output, *self.flags
+        self.engage("as 100 files", *arguments, against=whole)
+
+    def commands(self) -> None:
+        meeting, out, stored = self.inputs.meeting, self.output, self.inputs.folder / "stored"
+        timed(*ENGAGE, "analyze", meeting, "-o", stored)
+        self.engage("--help", "--help")
+        self.engage("plugins", "plugins")
+        self.engage("demo", "demo", "-o", out)
+        self.engage("report", "report", stored, "-o", out)
+        self.engage("clips", "clips", stored, meeting, "-o", out)
+        self.engage("faces", "faces", self.inputs.pictures())
+        self.engage("compare", "compare", meeting, "--face", "retinaface", "--face", "yunet")
+        check = "privacy", "check", meeting, "--exclude-name", "David Kim"
+        self.engage("privacy check", *check, "-o", out / "sheet.jpg")
+        call = "import engage_fw, sys; engage_fw.analyze(sys.argv[1])"
+        self.best("the lecture from Python", sys.executable, "-c", call, self.inputs.lecture)
+
+    def _lecture_with(self, *choices: str) -> None:
+        plain = self.analysis("the lecture", self.inputs.lecture)
+        for flags in choices:
+            self.analysis(flags, self.inputs.lecture, *flags.split(), against=plain)
+
+    def options(self) -> None:
+        whisper = "--transcribe --set whisper.model=tiny"
+        self._lecture_with("--preset commercial", "--slide-titles", whisper)
+
+    def plugins(self) -> None:
+        self._lecture_with(*PLUGINS)
+
+    def dense(self) -> None:
+        self.beside_ffmpeg("a frame a second", self.inputs.lecture, "--frames-per-minute", 60)
+
+    def keyframes(self) -> None:
+        minute = self.inputs.minute("sparse", "-g", 1500, "-sc_threshold", 0)
+        self.beside_ffmpeg("a keyframe a minute", self.inputs.looped(minute, 6))
+
+    def large(self) -> None:
+        minute = self.inputs.minute("large", "-s", "3840x2160")
+        self.beside_ffmpeg("4K", self.inputs.looped(minute, 6))
+
+    def tiles(self) -> None:
+        self.beside_ffmpeg("49 tiles", self.inputs.looped(self.inputs.gallery(7), 6))
+
+    def long(self) -> None:
+        minute = self.inputs.minute("small", "-s", "640x360")
+        self.beside_ffmpeg("ten hours", self.inputs.looped(minute, 600), "--frames-per-minute", 6)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, epilog="Other flags go to `engage analyze`."
-    )
-    parser.add_argument("--case", action="append", choices=CASES, help="only these (all)")
-    parser.add_argument("--repeats", type=int, default=2, help="the quickest run counts")
+    epilog = "Other flags go to `engage analyze`."
+    parser = argparse.ArgumentParser(description=__doc__, epilog=epilog)
+    cases = *TARGETS, *OTHERS
+    parser.add_argument("--case", action="append", choices=cases, help="only these (all)")
+    parser.add_argument("--repeats", type=int, default=2, help="of runs under a minute")
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the test recordings")
+    parser.add_argument("--bfloat16", action="store_true", help="use it if the processor has it")
     args, flags = parser.parse_known_args()
+    if not args.bfloat16:
+        os.environ.setdefault("ONEDNN_MAX_CPU_ISA", "AVX512_CORE_VNNI")
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(args.keep or Path(folder), args.repeats, flags)
-        for case in args.case or CASES:
+        for case in args.case or cases:
             getattr(bench, case)()
 
 

@@ -2,8 +2,10 @@
 
 import json
 import logging
+import math
 import signal
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -20,6 +22,7 @@ from engage_fw.privacy.redaction import hide_excluded_names
 from engage_fw.records.events import Event, Observer, Progress, RunStarted
 from engage_fw.records.rules import Rules
 
+LOG_EVERY_S = 20
 _rules = Rules()  # of the running command
 
 
@@ -136,18 +139,23 @@ def progress_bars() -> ProgressBars:
 
 @contextmanager
 def showing_progress() -> Iterator[Observer]:
-    """An observer that draws a bar for each pass over the recording."""
+    """An observer that draws a bar for each pass. Where no bar can be drawn, it logs a line."""
     tasks: dict[str, TaskID] = {}
-    total: float | None = None
+    total, logged_at = math.inf, time.monotonic()
 
     def observe(event: Event) -> None:
-        nonlocal total
+        nonlocal total, logged_at
         if isinstance(event, RunStarted):
             total = event.recording.duration_s
         elif isinstance(event, Progress):
             if event.task not in tasks:
                 tasks[event.task] = bars.add_task(event.task.capitalize(), total=total)
             bars.update(tasks[event.task], completed=event.time_s)
+            if bars.disable and time.monotonic() - logged_at >= LOG_EVERY_S:
+                logged_at = time.monotonic()
+                log.info(
+                    ", ".join(f"{t.description.lower()} {t.percentage:.0f}%" for t in bars.tasks)
+                )
 
     with progress_bars() as bars:
         yield observe
