@@ -124,7 +124,7 @@ class Bench:
         self.engage("plugins", "plugins")
         self.engage("demo", "demo", "-o", out)
         self.engage("report", "report", stored, "-o", out)
-        self.engage("clips", "clips", stored, meeting, "-o", out)
+        self.engage("clips", "clips", stored, meeting)
         self.engage("faces", "faces", self.inputs.pictures())
         self.engage("compare", "compare", meeting, "--face", "retinaface", "--face", "yunet")
         check = "privacy", "check", meeting, "--exclude-name", "David Kim"
