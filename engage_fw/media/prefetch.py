@@ -38,16 +38,15 @@ def in_order(
     return results()
 
 
-def read_ahead(items: Generator[Item, None, None], depth: int = 2) -> Generator[Item, None, None]:
-    """The same items, made in another thread up to `depth` ahead."""
-    pool = ThreadPoolExecutor(1, "engage-ahead")
+def read_ahead(items: Generator[Item, None, None]) -> Generator[Item, None, None]:
+    """The same items. Another thread makes the next one while the caller has this one."""
     try:
-        pending = deque(pool.submit(next, items, None) for _ in range(depth))
-        while (item := pending.popleft().result()) is not None:
-            pending.append(pool.submit(next, items, None))
-            yield item
+        with ThreadPoolExecutor(1, "engage-ahead") as thread:
+            coming = thread.submit(next, items, None)
+            while (item := coming.result()) is not None:
+                coming = thread.submit(next, items, None)
+                yield item
     finally:
-        pool.shutdown(cancel_futures=True)
         items.close()
 
 

@@ -15,7 +15,15 @@ from engage_fw.media.video import video_reader
 from engage_fw.records.frames import Frame
 from engage_fw.records.spans import Span
 
-HELD_PIXELS, MOST_READERS = 17_000_000, 24  # a decoder keeps about ten bytes for each pixel
+FEWEST_READERS, MOST_READERS = 2, 12
+# Of all readers together. Each takes 12 bytes for a pixel, and its index up to 130 for a frame.
+HELD_PIXELS, INDEXED_FRAMES = 13_000_000, 600_000
+
+
+def _affordable_readers(media: Media) -> int:
+    frames = len(media.video.times_s) if media.video else 0
+    count = min(HELD_PIXELS // max(1, media.frame_pixels), INDEXED_FRAMES // max(1, frames))
+    return min(max(FEWEST_READERS, count), MOST_READERS)
 
 
 class _Reader:
@@ -46,7 +54,7 @@ class ReaderPool:
     def __init__(self, media: Media) -> None:
         self._media, self._lock = media, threading.Lock()
         self._readers: list[_Reader] = []
-        self._most = min(max(2, HELD_PIXELS // max(1, media.frame_pixels)), MOST_READERS)
+        self._most = _affordable_readers(media)
         self._at_once = min(side_by_side(), self._most)
         self._threads = ThreadPoolExecutor(self._at_once, "engage-decode")
 

@@ -56,6 +56,7 @@ def write_recording(
             if video is None:
                 video = container.add_stream(video_codec, rate, ENCODER_OPTIONS[video_codec])
                 video.height, video.width = pixels.shape[:2]
+                video.thread_type = "AUTO"  # so the next picture is made while this is encoded
             container.mux(
                 video.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24"))
             )

@@ -69,6 +69,10 @@ class Bursts:
         points = None if face.points is None else np.add(face.points, shift)
         return Face(frame, box, face.score, points, face.track)
 
+    def forget(self) -> None:
+        """Free the frames so far. They are decoded again if they are asked for."""
+        self._moments = {}
+
     def close(self) -> None:
         """A face that a plugin kept gives no more frames."""
         self._faces, self._moments = (), {}

@@ -33,10 +33,10 @@ def settled(
 def _changed(
     frames: Iterable[FrameRecord], changes: Callable[[FaceRecord], Mapping[str, Any]]
 ) -> list[FrameRecord]:
-    return [
-        evolve(frame, faces=tuple(evolve(face, **changes(face)) for face in frame.faces))
-        for frame in frames
-    ]
+    def changed(face: FaceRecord) -> FaceRecord:
+        return evolve(face, **values) if (values := changes(face)) else face
+
+    return [evolve(frame, faces=tuple(map(changed, frame.faces))) for frame in frames]
 
 
 def _with_cameras_off(frame: FrameRecord) -> FrameRecord:

@@ -103,6 +103,7 @@ class VideoBranch:
                 # A face on a slide or in a profile photo shows only in the details.
                 wanted = [f for f in found if self._keeps_details or f.frame.may_be_live(f.box)]
                 of_frames, described = describe(plugins, plugins.picks, frames, wanted)
+                bursts.forget()
                 results = dict(zip(wanted, described, strict=True))
                 yield _Described(batch, of_frames, [results.get(f, f) for f in found], bursts)
 

@@ -1,6 +1,6 @@
 """The lecture as a call would record it: a shared screen below a strip of tiles."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from engage_fw.tools.lecture.slides import PAGES, drawn
 
 TRANSCRIPT, VOICE = (Path(__file__).with_name(name) for name in ("talk.vtt", "talk.ogg"))
 DURATION_S, FRAMES_PER_SECOND = 180, 8
+GUESTS_MOVE_EVERY = 2  # frames
 WIDTH, HEIGHT, TILE_WIDTH, TILE_HEIGHT, GAP = 1280, 720, 208, 118, 4
 SCREEN_TOP = TILE_HEIGHT + 2 * GAP
 DARK, SCALE = 24, 0.8
@@ -76,19 +77,21 @@ def _jaw_steps(voice: NDArray[np.float32]) -> list[int]:
     return steps
 
 
-def _pictures(voice: NDArray[np.float32]) -> Iterator[Pixels]:
+def _pictures(voice: NDArray[np.float32]) -> Generator[Pixels, None, None]:
     screens = np.full((len(PAGES), HEIGHT, WIDTH, 3), DARK, np.uint8)
     for screen, page in zip(screens, PAGES, strict=True):
         screen[SCREEN_TOP:] = drawn(page, WIDTH, HEIGHT - SCREEN_TOP)
+    tiles: dict[int, Pixels] = {}
     for frame, step in enumerate(_jaw_steps(voice)):
         time_s = frame / FRAMES_PER_SECOND
-        people = {"Presenter": _speaking(step)} | {
-            f"Guest {'ABCDE'[n]}": _guest(n, any(span.holds(time_s) for span in spans))
-            for n, spans in enumerate(DISTRACTED)
-        }
-        screen = screens[sum(page.start_s <= time_s for page in PAGES) - 1].copy()
+        people = {"Presenter": _speaking(step)}
+        if frame % GUESTS_MOVE_EVERY == 0:
+            for n, spans in enumerate(DISTRACTED):
+                people[f"Guest {'ABCDE'[n]}"] = _guest(n, any(span.holds(time_s) for span in spans))
         for place, (name, portrait) in enumerate(people.items()):
-            tile = _tile(portrait, name, time_s * (0.35 + 0.04 * place) + 2 * place)
+            tiles[place] = _tile(portrait, name, time_s * (0.35 + 0.04 * place) + 2 * place)
+        screen = screens[sum(page.start_s <= time_s for page in PAGES) - 1].copy()
+        for place, tile in tiles.items():
             screen[GAP:, 6 + place * (TILE_WIDTH + GAP) :][:TILE_HEIGHT, :TILE_WIDTH] = tile
         yield screen
 

@@ -9,6 +9,7 @@ from engage_fw.crops import Array
 from engage_plugins.privacy.tile_name.ocr import LineReader, Reading
 
 CODING_NOISE = 40  # grey levels, by which no stroke of an unchanged caption differs
+SAME_PLACE = 0.5  # intersection over union
 # In heights of a caption, to either side: where a letter may have been cut off, and where more of
 # its line may stand.
 MARGIN, REACH = 0.3, 8
@@ -37,29 +38,46 @@ def _strokes(rgb: Array) -> Array:
     return cv2.morphologyEx(rgb[..., 1], cv2.MORPH_TOPHAT, np.ones((side, side), np.uint8))
 
 
+@frozen(eq=False)
+class _Known:
+    place: Box  # the pixels that were read
+    strokes: Array
+    caption: Caption
+
+    def stands_for(self, frame: Frame, box: Box) -> bool:
+        """A layout's boxes jitter by a few pixels, and the text in them stays where it is."""
+        is_covered = box.grown(0, -0.1, -0.1).share_in(self.place) > 0.999
+        # A doubtful reading gets another try, since the new box may hold the text better.
+        is_as_good = self.caption.reading.is_exact or _widened(box, MARGIN) == self.place
+        if not (is_covered and is_as_good and box.iou(self.place) > SAME_PLACE):
+            return False
+        pixels = frame.pixels[self.place.slices]
+        is_comparable = pixels.size > 0 and pixels.shape[:2] == self.strokes.shape
+        return is_comparable and cv2.absdiff(self.strokes, _strokes(pixels)).max() <= CODING_NOISE
+
+
 class Captions:
     def __init__(self, reader: LineReader) -> None:
         self._reader = reader
-        self._known: dict[Box, tuple[Array, Caption]] = {}
+        self._known: list[_Known] = []
         self._lines: dict[str, str] = {}
 
     def of(self, frame: Frame) -> dict[Tile, Caption | None]:
         tiles = frame.layout.tiles if frame.layout else ()
-        known = {t.caption: self._read(frame, t, t.caption) for t in tiles if t.caption}
-        self._known = known
-        return {tile: known[tile.caption][1] if tile.caption else None for tile in tiles}
+        known = {tile: self._read(frame, tile, tile.caption) for tile in tiles if tile.caption}
+        self._known = list(known.values())
+        return {tile: known[tile].caption if tile.caption else None for tile in tiles}
 
-    def _read(self, frame: Frame, tile: Tile, box: Box) -> tuple[Array, Caption]:
-        pixels = frame.pixels[_widened(box, MARGIN).slices]
+    def _read(self, frame: Frame, tile: Tile, box: Box) -> _Known:
+        for known in self._known:
+            if known.stands_for(frame, box):
+                return known
+        place = _widened(box, MARGIN)
+        pixels = frame.pixels[place.slices]
         if not pixels.size:
-            return pixels, Caption(Reading())
-        strokes = _strokes(pixels)
-        before, caption = self._known.get(box, (pixels, None))
-        is_comparable = before.shape == strokes.shape
-        if caption and is_comparable and cv2.absdiff(before, strokes).max() <= CODING_NOISE:
-            return before, caption
+            return _Known(place, pixels, Caption(Reading()))
         reading = self._reader.read(pixels)
         if reading.text not in self._lines:
             row = _widened(box, REACH).within(tile.box)
             self._lines[reading.text] = self._reader.read(frame.pixels[row.slices]).text
-        return strokes, Caption(reading, self._lines[reading.text])
+        return _Known(place, _strokes(pixels), Caption(reading, self._lines[reading.text]))
