@@ -20,7 +20,7 @@ from engage_fw import ConfigError, pick_device
 from engage_fw.crops import Array
 
 Network = TypeVar("Network", bound=nn.Module)
-CHUNK_PIXELS = 200_000
+CHUNK_PIXELS = 130_000
 LARGE_MAP = 20_000  # values
 
 
