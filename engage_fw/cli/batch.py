@@ -9,7 +9,7 @@ import typer
 from engage_fw.cli.analyze import OutputFolder
 from engage_fw.cli.options import FLAGS, SIDE_FILE_FLAGS, command
 from engage_fw.errors import ConfigError
-from engage_fw.tools.process import usable_cores
+from engage_fw.tools.process import default_workers
 
 if TYPE_CHECKING:
     from engage_fw.config.settings import Settings
@@ -33,7 +33,9 @@ def batch(
     workers: Annotated[
         int | None,
         typer.Option(
-            min=1, metavar="N", help="Local processes to run (default: one for every two cores)."
+            min=1,
+            metavar="N",
+            help="Local processes to run (default: one for each core, if memory allows).",
         ),
     ] = None,
     scheduler: Annotated[
@@ -63,7 +65,7 @@ def batch(
     outcomes = (
         on_cluster(jobs, scheduler)
         if scheduler
-        else on_processes(jobs, workers or max(1, usable_cores() // 2))
+        else on_processes(jobs, max(1, min(len(jobs), workers or default_workers())))
     )
     with progress_bars() as bars, closing(outcomes):
         for number, outcome in enumerate(

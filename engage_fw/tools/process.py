@@ -5,8 +5,14 @@ import ctypes
 import gc
 import os
 import platform
+from pathlib import Path
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+CONTAINER_LIMITS = (
+    Path("/sys/fs/cgroup/memory.max"),
+    Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"),
+)
+WORKER_BYTES = 2 * 10**9
 
 
 def tune_memory() -> None:
@@ -24,6 +30,21 @@ def usable_cores() -> int:
     import loky
 
     return int(loky.cpu_count())
+
+
+def usable_bytes() -> int:
+    """The machine's memory, or its container's limit if that is less. It is 0 if unknown."""
+    if not hasattr(os, "sysconf"):
+        return 0
+    limits = [file.read_text().strip() for file in CONTAINER_LIMITS if file.is_file()]
+    physical = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    return min([physical, *map(int, filter(str.isdigit, limits))])
+
+
+def default_workers() -> int:
+    """One recording leaves a core idle now and then, so each core gets one if memory allows."""
+    cores = usable_cores()
+    return max(1, cores // 2, min(cores, usable_bytes() // WORKER_BYTES))
 
 
 def share_cores(parts: int) -> None:

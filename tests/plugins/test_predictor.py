@@ -18,3 +18,7 @@ def test_another_file_is_named():
     Path("notes.dat").write_text("notes")
     with pytest.raises(ConfigError, match=r"notes\.dat is not a dlib shape predictor"):
         read_predictor(Path("notes.dat"))
+
+
+def test_plugins_share_one_predictor():
+    assert read_predictor(WEIGHTS) is read_predictor(WEIGHTS)
