@@ -148,8 +148,9 @@ class Bench:
         self.beside_ffmpeg("a frame a second", self.inputs.lecture, "--frames-per-minute", 60)
 
     def keyframes(self) -> None:
-        minute = self.inputs.minute("sparse", "-g", 1500, "-sc_threshold", 0)
-        self.beside_ffmpeg("a keyframe a minute", self.inputs.looped(minute, 6))
+        """As Zoom encodes: a keyframe every 30 s, and no frame that can be skipped."""
+        minute = self.inputs.minute("rare", "-g", 750, "-sc_threshold", 0, "-bf", 0)
+        self.beside_ffmpeg("rare keyframes", self.inputs.looped(minute, 6))
 
     def large(self) -> None:
         minute = self.inputs.minute("large", "-s", "3840x2160")

@@ -1,22 +1,28 @@
 """Overlapping the steps of a run, in bounded memory."""
 
-import os
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from typing import TypeVar
 
+from engage_fw.cores import usable_cores
 from engage_fw.records.frames import Frame
 
 Item = TypeVar("Item")
 Batches = Generator[list[Item], None, None]
+MOST_DECODING_CORES = 8
 BATCH_BYTES, BATCH_FRAMES = 12_000_000, 8
 
 
+def spare_cores() -> int:
+    """For decoding, which is up to half of a run's work."""
+    return min(max(1, usable_cores() // 2), MOST_DECODING_CORES)
+
+
 def side_by_side() -> int:
-    """How many frames to decode at once. Decoding is up to half of a run's work."""
-    return min(max(2, (os.cpu_count() or 1) // 2), 8)
+    """How many frames to decode at once. With two, one is ready when the other takes long."""
+    return max(2, spare_cores())
 
 
 def in_order(

@@ -1,23 +1,32 @@
 """Several readers of one video, so that its frames are decoded side by side, and seldom twice.
 
-A reader that has decoded a sample stays there for a while. A burst after that sample then goes on
-from it, and need not start again from the keyframe.
+Most bursts need not start again from a keyframe. Where keyframes are frequent, the samples take
+turns among the readers, and a burst goes on from the reader that is still at its sample. Where they
+are rare, as in Zoom's recordings, one reader passes every frame, and keeps the pictures that bursts
+usually ask for.
 """
 
 import math
 import threading
-from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections import Counter, deque
+from collections.abc import Callable, Generator, Iterable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from av.video.reformatter import VideoReformatter
 
 from engage_fw.media.container import Media
-from engage_fw.media.prefetch import in_order, side_by_side
-from engage_fw.media.video import video_reader
+from engage_fw.media.prefetch import in_order, side_by_side, spare_cores
+from engage_fw.media.video import Picture, video_reader
 from engage_fw.records.frames import Frame
 from engage_fw.records.spans import Span
 
 FEWEST_READERS, MOST_READERS = 2, 12
-# Of all readers together. Each takes 12 bytes for a pixel, and its index up to 130 for a frame.
+# Of all readers together. Each takes 12 bytes for a pixel, and its index up to 140 for a frame.
 HELD_PIXELS, INDEXED_FRAMES = 13_000_000, 600_000
+FAR_S = 5  # from a keyframe
+SHORT_BURSTS, REMEMBERED_SAMPLES = 5, 64  # the first is the most offsets around one sample
+
+Kept = Future[Picture | None]
 
 
 def _affordable_readers(media: Media) -> int:
@@ -26,14 +35,32 @@ def _affordable_readers(media: Media) -> int:
     return min(max(FEWEST_READERS, count), MOST_READERS)
 
 
+class _Habits:
+    """The offsets that bursts ask for. Those of long bursts would take too much memory to keep."""
+
+    def __init__(self) -> None:
+        self._by_sample: dict[float, set[float]] = {}
+
+    def note(self, sample_s: float, offset_s: float) -> None:
+        self._by_sample.setdefault(sample_s, set()).add(offset_s)
+        if len(self._by_sample) > REMEMBERED_SAMPLES:
+            del self._by_sample[min(self._by_sample)]
+
+    def around(self, sample_s: float) -> list[float]:
+        short = (offsets for offsets in self._by_sample.values() if len(offsets) <= SHORT_BURSTS)
+        counts = Counter(offset_s for offsets in short for offset_s in offsets)
+        return [sample_s + offset_s for offset_s, _ in counts.most_common(SHORT_BURSTS)]
+
+
 class _Reader:
     """Does its jobs in the order in which they were made, whichever threads run them."""
 
-    def __init__(self, media: Media, for_samples: bool) -> None:
-        self.video, self.for_samples, self.reached_s = video_reader(media), for_samples, -math.inf
+    def __init__(self, media: Media, for_samples: bool, threads: int) -> None:
+        self.video, self.for_samples = video_reader(media, threads), for_samples
+        self.reached_s = -math.inf
         self._latest: threading.Event | None = None
 
-    def job(self, time_s: float) -> Callable[[], Frame | None]:
+    def job(self, time_s: float, on_the_way: Mapping[float, Kept]) -> Callable[[], Frame | None]:
         earlier, done = self._latest, threading.Event()
         self._latest, self.reached_s = done, time_s
 
@@ -41,8 +68,13 @@ class _Reader:
             try:
                 if earlier:
                     earlier.wait()
+                for passed_s in sorted(on_the_way):
+                    on_the_way[passed_s].set_result(self.video.picture_at(passed_s))
                 return self.video.frame_at(time_s)
             finally:
+                for kept in on_the_way.values():
+                    if not kept.done():  # after an error, which the sample reports
+                        kept.set_result(None)
                 done.set()
 
         return decode
@@ -53,10 +85,13 @@ class ReaderPool:
 
     def __init__(self, media: Media) -> None:
         self._media, self._lock = media, threading.Lock()
-        self._readers: list[_Reader] = []
         self._most = _affordable_readers(media)
         self._at_once = min(side_by_side(), self._most)
         self._threads = ThreadPoolExecutor(self._at_once, "engage-decode")
+        self._readers: list[_Reader] = []
+        self._latest: tuple[float, _Reader] | None = None  # sample
+        self._habits = _Habits()
+        self._kept: deque[dict[float, Kept]] = deque(maxlen=self._most + self._at_once)  # by sample
 
     @property
     def unreadable(self) -> list[Span]:
@@ -64,15 +99,39 @@ class ReaderPool:
             return [span for reader in self._readers for span in reader.video.unreadable]
 
     def frames(self, times: Iterable[float], head_start: bool) -> Generator[Frame, None, None]:
-        jobs = (self._job(time_s, is_sample=True) for time_s in times)
-        return in_order(map(self._threads.submit, jobs), self._at_once, 2 * self._most * head_start)
+        started = map(self._threads.submit, map(self._sample_job, times))
+        return in_order(started, self._at_once, 2 * self._most * head_start)
 
-    def frame_near(self, time_s: float) -> Frame | None:
-        return self._job(time_s, is_sample=False)()
-
-    def _job(self, time_s: float, is_sample: bool) -> Callable[[], Frame | None]:
+    def frame_near(self, sample_s: float, offset_s: float) -> Frame | None:
+        time_s = sample_s + offset_s
         with self._lock:
-            return self._reader_for(time_s, is_sample).job(time_s)
+            self._habits.note(sample_s, offset_s)
+            kept = next((each[time_s] for each in self._kept if time_s in each), None)
+            job = None if kept else self._reader_for(time_s, is_sample=False).job(time_s, {})
+        if job:
+            return job()
+        picture = kept.result() if kept else None
+        return picture and picture.frame(VideoReformatter())
+
+    def _is_far(self, time_s: float) -> bool:
+        return time_s - self._media.keyframe_before(time_s) > FAR_S
+
+    def _sample_job(self, time_s: float) -> Callable[[], Frame | None]:
+        with self._lock:
+            last_s, reader = self._latest or (time_s, None)
+            if not (reader and reader.reached_s <= time_s and self._is_far(last_s)):
+                reader = self._reader_for(time_s, is_sample=True)
+            passed = set(map(self._media.keyframe_before, (reader.reached_s, time_s)))
+            kept = {
+                at_s: Kept()
+                for at_s in (*self._habits.around(last_s), *self._habits.around(time_s))
+                if max(0, reader.reached_s) <= at_s < time_s
+                and self._is_far(at_s)
+                and self._media.keyframe_before(at_s) in passed
+            }
+            self._kept.append(kept)
+            self._latest = time_s, reader
+            return reader.job(time_s, kept)
 
     def _reader_for(self, time_s: float, is_sample: bool) -> _Reader:
         """Readers only go forwards. The nearest one past the keyframe has the least to decode."""
@@ -83,12 +142,18 @@ class ReaderPool:
         own = [reader for reader in behind if reader.for_samples == is_sample]
         has_room = sum(reader.for_samples for reader in self._readers) < self._most
         if own and not (is_sample and has_room):
-            # The latest samples may yet get a burst. Bursts come from threads that lag by turns.
+            # The latest samples may yet get a burst, and a lagging thread needs an early reader.
             return own[0] if is_sample else own[-1]
-        self._readers.append(_Reader(self._media, is_sample))
+        self._readers.append(_Reader(self._media, is_sample, self._threads_for_one_reader()))
         return self._readers[-1]
+
+    def _threads_for_one_reader(self) -> int:
+        """Where keyframes are rare, only one reader has work, so it gets the spare cores."""
+        keyframes = len(self._media.video.keyframes_s) if self._media.video else 0
+        return spare_cores() if self._media.recording.duration_s > FAR_S * (keyframes + 1) else 1
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
+        self._kept.clear()
         for reader in self._readers:
             reader.video.close()

@@ -45,7 +45,7 @@ class MediaSource(ExitStack, ABC):
         """The same, for a caller that is busy for a while. The source may work ahead meanwhile."""
         return self.frames(times)
 
-    def frame_near(self, time_s: float) -> Frame | None:
+    def frame_near(self, sample_s: float, offset_s: float) -> Frame | None:
         """A frame shortly before or after one that `frames` gave."""
         return None
 
@@ -101,8 +101,8 @@ class FileSource(MediaSource):
         self._readers = self.enter_context(closing(ReaderPool(self._media)))
         return self._readers
 
-    def frame_near(self, time_s: float) -> Frame | None:
-        return self._readers.frame_near(time_s) if self._readers else None
+    def frame_near(self, sample_s: float, offset_s: float) -> Frame | None:
+        return self._readers.frame_near(sample_s, offset_s) if self._readers else None
 
     def clips(self) -> Iterator[Clip]:
         self._sound = AudioReader(self._media)

@@ -12,6 +12,7 @@ from typing import Any
 
 import av
 import numpy as np
+from attrs import frozen
 from av.container import InputContainer
 from av.video.frame import VideoFrame
 from av.video.reformatter import VideoReformatter
@@ -50,25 +51,44 @@ def as_displayed(
     return np.ascontiguousarray(pixels[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1])
 
 
+@frozen(eq=False)
+class Picture:
+    """A frame as the decoder gave it, which takes half the memory of its RGB pixels."""
+
+    path: Path
+    time_s: float
+    captured_s: float
+    decoded: VideoFrame
+    aspect: Any
+
+    def frame(self, reformatter: VideoReformatter) -> Frame:
+        pixels = as_displayed(self.path, self.decoded, self.aspect, reformatter)
+        return Frame(self.time_s, pixels, self.captured_s)
+
+
 class _PartReader:
     def __init__(
-        self, path: Path, part: Part, container: InputContainer, unreadable: list[Span]
+        self,
+        path: Path,
+        part: Part,
+        container: InputContainer,
+        unreadable: list[Span],
+        threads: int,
     ) -> None:
         assert part.video is not None
         index = self._index = part.video
         self._path, self._part, self._unreadable = path, part, unreadable
         self._stream: Any = container.streams[index.stream]
         self._codec: Any = self._stream.codec_context
-        self._codec.thread_count = 1  # the cores are shared with the networks
+        self._codec.thread_count, self._codec.thread_type = threads, "AUTO"
         self._packets = packets(container, self._stream)
-        self._reformatter = VideoReformatter()
         self._shown_times = np.sort(index.times_s)
         self._keyframe_times = np.maximum.accumulate(index.times_s[index.keyframes])
         self._position = 0  # of the next packet
         self._decoded: deque[VideoFrame] = deque()
         self._last: tuple[float, VideoFrame] | None = None
 
-    def frame_at(self, time_s: float) -> Frame | None:
+    def picture_at(self, time_s: float) -> Picture | None:
         shown = int(np.searchsorted(self._shown_times, time_s + TICK_S, "right")) - 1
         if self._part.span.start_s and time_s + FIRST_FRAME_LEAD_S > self._shown_times[0]:
             shown = max(shown, 0)
@@ -87,8 +107,7 @@ class _PartReader:
         if captured_s != self._last[0]:
             return None
         aspect = self._stream.sample_aspect_ratio or 1
-        pixels = as_displayed(self._path, self._last[1], aspect, self._reformatter)
-        return Frame(time_s, pixels, captured_s)
+        return Picture(self._path, time_s, captured_s, self._last[1], aspect)
 
     def _is_unreadable(self, time_s: float) -> bool:
         return any(span.holds(time_s) for span in self._unreadable)
@@ -141,9 +160,9 @@ class _PartReader:
 class VideoReader(ExitStack):
     """Keeps one part of the recording open at a time."""
 
-    def __init__(self, media: Media) -> None:
+    def __init__(self, media: Media, threads: int) -> None:
         super().__init__()
-        self._media = media
+        self._media, self._threads, self._reformatter = media, threads, VideoReformatter()
         self._part: Part | None = None
         self._reader: _PartReader | None = None
         # After a hole, frames cannot be decoded until the next keyframe.
@@ -157,6 +176,10 @@ class VideoReader(ExitStack):
         return parts[bisect_right(parts, time_s + TICK_S, 1, key=lambda p: p.span.start_s) - 1]
 
     def frame_at(self, time_s: float) -> Frame | None:
+        picture = self.picture_at(time_s)
+        return picture and picture.frame(self._reformatter)
+
+    def picture_at(self, time_s: float) -> Picture | None:
         """None if nothing readable was on display, or if a later frame was asked for before."""
         path, part = self._media.path, self._part_at(time_s)
         if self._part is None or part.span.start_s > self._part.span.start_s:
@@ -164,10 +187,10 @@ class VideoReader(ExitStack):
             self._part, self._reader = part, None
             if part.video:
                 container = self.enter_context(opened(path, part.section))
-                self._reader = _PartReader(path, part, container, self.unreadable)
-        return self._reader.frame_at(time_s) if self._reader and part is self._part else None
+                self._reader = _PartReader(path, part, container, self.unreadable, self._threads)
+        return self._reader.picture_at(time_s) if self._reader and part is self._part else None
 
 
-def video_reader(media: Media) -> VideoReader:
+def video_reader(media: Media, threads: int = 1) -> VideoReader:
     """A reader to use in a `with` block."""
-    return VideoReader(media)
+    return VideoReader(media, threads)

@@ -57,7 +57,7 @@ class Bursts:
             if len(self._moments) == FRAMES_KEPT:
                 del self._moments[next(iter(self._moments))]
             faces = [face for face in self._faces if face.frame.time_s == sample_s]
-            frame = self._run.source.frame_near(sample_s + offset_s) if faces else None
+            frame = self._run.source.frame_near(sample_s, offset_s) if faces else None
             self._moments[key] = self._run.gate.admit_between(frame, faces) if frame else None
         return self._moments[key]
 

@@ -7,6 +7,8 @@ import os
 import platform
 from pathlib import Path
 
+from engage_fw.cores import usable_cores
+
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 CONTAINER_LIMITS = (
     Path("/sys/fs/cgroup/memory.max"),
@@ -23,13 +25,6 @@ def tune_memory() -> None:
     if platform.system() == "Linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
         libc.mallopt(M_MMAP_THRESHOLD, 32 << 20)
         libc.mallopt(M_TRIM_THRESHOLD, 128 << 20)
-
-
-def usable_cores() -> int:
-    """Those that this process may use, by its affinity and its container's limit."""
-    import loky
-
-    return int(loky.cpu_count())
 
 
 def usable_bytes() -> int:

@@ -5,10 +5,10 @@ from contextlib import closing
 
 import odd_media
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from engage_fw.media import reader_pool, video
+from engage_fw.media import prefetch, reader_pool, video
 from engage_fw.media.container import probe
 from engage_fw.media.prefetch import in_order
 from engage_fw.media.reader_pool import ReaderPool
@@ -23,19 +23,32 @@ def media(request, tmp_path_factory):
     return probe(path)
 
 
-@settings(max_examples=25)
+@pytest.fixture(autouse=True)
+def two_cores(monkeypatch):
+    monkeypatch.setattr(prefetch, "usable_cores", lambda: 2)
+
+
+@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
-    bursts=st.dictionaries(st.integers(0, 119), st.lists(st.integers(-30, 30), max_size=4)),
+    bursts=st.dictionaries(
+        st.integers(0, 119), st.lists(st.sampled_from([-30, -15, -7, 0, 6, 7, 15]), max_size=4)
+    ),
     head_start=st.booleans(),
+    cores=st.sampled_from([2, 8]),
+    far_s=st.sampled_from([0.5, 5]),
 )
-def test_samples_and_bursts_in_any_order_show_their_own_time(media, bursts, head_start):
+def test_samples_and_bursts_in_any_order_show_their_own_time(
+    media, monkeypatch, bursts, head_start, cores, far_s
+):
+    monkeypatch.setattr(prefetch, "usable_cores", lambda: cores)
+    monkeypatch.setattr(reader_pool, "FAR_S", far_s)
     samples = sorted(bursts)
     with closing(ReaderPool(media)) as pool:
         frames = pool.frames((n / 10 + 0.05 for n in samples), head_start)
         for n, frame in zip(samples, frames, strict=True):
             assert odd_media.time_shown(frame.pixels) == pytest.approx(n / 10)
             for near in (n + offset for offset in bursts[n] if 0 <= n + offset < 120):
-                pixels = pool.frame_near(near / 10 + 0.05).pixels
+                pixels = pool.frame_near(frame.time_s, (near - n) / 10).pixels
                 assert odd_media.time_shown(pixels) == pytest.approx(near / 10)
 
 
@@ -47,15 +60,29 @@ def test_a_burst_goes_on_from_its_sample(tmp_path, monkeypatch):
     with closing(ReaderPool(probe(tmp_path / "video.mp4"))) as pool:
         frames = list(pool.frames([1.55, 3.55, 5.55, 7.55], head_start=False))
         fed.clear()
-        assert all(pool.frame_near(frame.time_s + 0.3) for frame in frames)
+        assert all(pool.frame_near(frame.time_s, 0.3) for frame in frames)
     assert len(fed) == 3 * len(frames)
+
+
+def test_far_from_a_keyframe_the_usual_bursts_are_not_decoded_again(tmp_path, monkeypatch):
+    options = {"g": "999", "sc_threshold": "0", "bf": "0"}
+    odd_media.write(tmp_path / "video.mp4", video_options=options)
+    fed, feed = [], video._PartReader._feed
+    monkeypatch.setattr(video._PartReader, "_feed", lambda *a: fed.append(1) or feed(*a))
+    monkeypatch.setattr(reader_pool, "FAR_S", 1)
+    with closing(ReaderPool(probe(tmp_path / "video.mp4"))) as pool:
+        for frame in pool.frames((n + 0.55 for n in range(12)), head_start=False):
+            for offset_s in 0.3, -0.2, -0.4:
+                shown = odd_media.time_shown(pool.frame_near(frame.time_s, offset_s).pixels)
+                assert shown == pytest.approx(frame.time_s + offset_s - 0.05)
+    assert len(fed) < 2 * 120  # four readers would each decode all 120 frames
 
 
 def test_large_frames_get_few_readers(media, monkeypatch):
     monkeypatch.setattr(reader_pool, "HELD_PIXELS", 3 * media.frame_pixels)
     opened = []
     monkeypatch.setattr(
-        reader_pool, "video_reader", lambda m: opened.append(m) or video.video_reader(m)
+        reader_pool, "video_reader", lambda *a: opened.append(a) or video.video_reader(*a)
     )
     with closing(ReaderPool(media)) as pool:
         assert len(list(pool.frames(range(12), head_start=True))) == 12

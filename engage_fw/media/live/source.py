@@ -138,9 +138,9 @@ class LiveSource(MediaSource):
                 self.watched_s = receiver.video_from_s = math.inf
                 receiver.changed.notify_all()
 
-    def frame_near(self, time_s: float) -> Frame | None:
-        self._await_frame(time_s)
-        return self._frame_at(time_s)
+    def frame_near(self, sample_s: float, offset_s: float) -> Frame | None:
+        self._await_frame(sample_s + offset_s)
+        return self._frame_at(sample_s + offset_s)
 
     def clips(self) -> Iterator[Clip]:
         receiver, pace = self._receiver, Pace()
