@@ -40,8 +40,8 @@ def changed_parts(before: Array, now: Array, faces: list[Box]) -> list[Box]:
         for face in faces:
             if changed[face.slices].any():
                 changed[face.grown(*[FACE_CONTEXT] * 3).slices] = 1
-        parts = [_on_grid(*row[:4]) for row in cv2.connectedComponentsWithStats(changed)[2][1:]]
-        whole = _on_grid(*cv2.boundingRect(changed))
+        parts = [on_grid(*row[:4]) for row in cv2.connectedComponentsWithStats(changed)[2][1:]]
+        whole = on_grid(*cv2.boundingRect(changed))
         if parts and sum(map(_cost, parts)) > NEARLY_ALL * _cost(whole):
             parts = [whole]
         for part in parts:
@@ -50,7 +50,7 @@ def changed_parts(before: Array, now: Array, faces: list[Box]) -> list[Box]:
             return parts
 
 
-def _on_grid(x: int, y: int, w: int, h: int) -> Box:
+def on_grid(x: int, y: int, w: int, h: int) -> Box:
     """From a corner of the network's coarsest cells, it sees a part as it does in a whole frame."""
     return Box(x - x % GRID_CELLS, y - y % GRID_CELLS, w + x % GRID_CELLS, h + y % GRID_CELLS)
 

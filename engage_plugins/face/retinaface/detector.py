@@ -18,7 +18,7 @@ SIZE_STEP = 64
 CLOSE_UP_SIDE = 160  # a pass at this size finds faces too large for the first
 OVERLAP = 0.35
 # A doubtful or large face is looked at again: alone, mirrored, and at the size that suits best.
-DOUBTFUL, SURE, PLAIN, LARGE = 0.15, 0.85, 0.99, 128
+DOUBTFUL, SURE, LARGE = 0.15, 0.85, 128
 CROP_SIDE, CROP_MARGIN, MOST_CROPS = 128, 2, 24
 MIRRORED_POINTS = [1, 0, 2, 4, 3]
 
@@ -124,16 +124,13 @@ def _are_worn(found: Found) -> Array:
     return np.asarray((is_near & (3 * heights[:, None] < heights) & (found.scores >= SURE)).any(1))
 
 
-def _reconsidered(
-    network: RetinaFace, pixels: Array, found: Found, scale: float, is_glance: bool
-) -> Found:
+def _reconsidered(network: RetinaFace, pixels: Array, found: Found, scale: float) -> Found:
     boxes, points, scores = (part.copy() for part in found)
-    # A glance is too coarse to outline a face that is partly covered or far turned.
-    is_rough = (boxes[:, 2:].max(1) * scale > LARGE) | (is_glance & (scores < PLAIN))
-    faces = np.flatnonzero(((scores < SURE) | is_rough) & ~_are_worn(found))[:MOST_CROPS]
+    is_large = boxes[:, 2:].max(1) * scale > LARGE
+    faces = np.flatnonzero(((scores < SURE) | is_large) & ~_are_worn(found))[:MOST_CROPS]
     for face, again in zip(faces, second_looks(network, pixels, boxes[faces]), strict=True):
         second = again.scores.max(initial=0.02)
-        if is_rough[face] and second > 0.5:
+        if is_large[face] and second > 0.5:
             boxes[face], points[face] = again.boxes[0], again.points[0]
         if scores[face] < SURE:  # the mean of both looks' log-odds
             yes, no = np.sqrt([scores[face] * second, (1 - scores[face]) * (1 - second)])
@@ -147,15 +144,15 @@ def scale_for(pixels: Array, longest_side: int) -> float:
 
 
 def search(
-    network: RetinaFace, pixels: Array, scale: float, threshold: float, is_glance: bool = False
+    network: RetinaFace, pixels: Array, scale: float, threshold: float, close_ups: bool = True
 ) -> Found:
-    """The faces from 16 pixels at this scale. A glance is at a small scale, where none is huge."""
+    """The faces from 16 pixels at this scale. Without `close_ups`, huge ones may be missed."""
     shorter, least = min(pixels.shape[:2]), min(threshold, DOUBTFUL)
     found = look(network, pixels, scale, least)
-    if not is_glance and shorter * scale > 1.6 * CLOSE_UP_SIDE:
+    if close_ups and shorter * scale > 1.6 * CLOSE_UP_SIDE:
         close = look(network, pixels, CLOSE_UP_SIDE / shorter, least)
         found = together(found, close.only(close.boxes[:, 2:].max(1) * scale > LARGE))
-    found = merge(_reconsidered(network, pixels, merge(found), scale, is_glance))
+    found = merge(_reconsidered(network, pixels, merge(found), scale))
     return found.only(found.scores >= threshold)
 
 

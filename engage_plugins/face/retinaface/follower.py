@@ -12,13 +12,21 @@ import numpy as np
 from engage_fw import Box
 from engage_fw.crops import Array
 from engage_plugins.face.retinaface import detector
-from engage_plugins.face.retinaface.changes import CELL, cells_of, changed_parts, has_upheaval
+from engage_plugins.face.retinaface.changes import (
+    CELL,
+    cells_of,
+    changed_parts,
+    has_upheaval,
+    on_grid,
+)
 from engage_plugins.face.retinaface.detector import NOTHING, Found, merge, overlaps, together
 from engage_plugins.face.retinaface.network import RetinaFace
 
 FULL_EVERY = 12  # frames
 # The sizes of a glance, against that of a full search. They are few, since each costs time once.
 GLANCES = 1 / 4, 3 / 8, 1 / 2, 5 / 8, 3 / 4
+PLAIN = 0.99  # the score of a face that a glance outlines well
+AROUND = 0.5  # of the size of any other face, which is searched again in full
 LARGE_PART = 0.6  # of the frame
 LEAST_FACE = 32  # pixels of the smallest known face in a glance
 
@@ -69,14 +77,30 @@ class Follower:
             part = changed.scaled(CELL / scale).within(frame)
             was_there, found = _inside(self._faces, part), None
             if may_glance and was_there.any():
-                smallest = scale * places.boxes[_inside(places, part), 3].min()
-                glance = min((g for g in GLANCES if g * smallest >= LEAST_FACE), default=1)
-                found = self._search(pixels[part.slices], glance * scale, is_glance=True)
+                smallest = places.boxes[_inside(places, part), 3].min()
+                found = self._glance(pixels, part, scale, smallest)
             if found is None or len(found.boxes) != was_there.sum():
                 if frame.share_in(part) > LARGE_PART:
                     return False
-                found = self._search(pixels[part.slices], scale)
-            found = found.shifted(part.slices[1].start, part.slices[0].start)
+                found = self._search_in(pixels, part, scale)
             self._faces = merge(together(found, self._faces.only(~was_there)))
             self._cells[changed.slices] = cells[changed.slices]
         return True
+
+    def _glance(self, pixels: Array, part: Box, scale: float, smallest: float) -> Found:
+        """It is too coarse for a face that is partly covered or far turned, so that gets more."""
+        size = min((each for each in GLANCES if each * scale * smallest >= LEAST_FACE), default=1)
+        found = self._search_in(pixels, part, size * scale, close_ups=False)
+        is_plain = (found.scores >= PLAIN) | (size == 1)
+        again = []
+        for face in (Box(*box) for box in found.boxes[~is_plain]):
+            around = face.grown(*[AROUND] * 3).within(part).scaled(scale / CELL)
+            around = on_grid(*map(int, around.xywh)).scaled(CELL / scale)
+            near = self._search_in(pixels, around, scale, close_ups=False)
+            again.append(near.only(_inside(near, face)))
+        return together(found.only(is_plain), *again)
+
+    def _search_in(self, pixels: Array, part: Box, scale: float, close_ups: bool = True) -> Found:
+        rows, columns = part.slices
+        found = self._search(pixels[rows, columns], scale, close_ups=close_ups)
+        return found.shifted(columns.start, rows.start)
