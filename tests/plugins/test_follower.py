@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from call_world import name_of, seat
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engage_fw import Box, Context, Frame, load_plugin
@@ -120,3 +120,14 @@ def test_the_parts_hold_every_change_and_cut_no_face(changed, corners):
     assert searched[now > 0].all()
     assert searched.max() <= 1
     assert all(searched[face.slices].all() or not searched[face.slices].any() for face in faces)
+
+
+@settings(max_examples=12)
+@given(
+    st.integers(1, 700), st.integers(1, 500), st.lists(st.integers(0, 500), min_size=2, max_size=3)
+)
+def test_any_window_that_slides_over_a_call_can_be_followed(width, height, lefts):
+    detect = Detector()
+    for left in lefts:
+        window = np.ascontiguousarray(swaying(0)[100:, left:][:height, :width])
+        assert all(box.share_in(Box(0, 0, width, height)) > 0 for box in detect(window))

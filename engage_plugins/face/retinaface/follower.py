@@ -27,17 +27,18 @@ FULL_EVERY = 12  # frames
 GLANCES = 1 / 4, 3 / 8, 1 / 2, 5 / 8, 3 / 4
 PLAIN = 0.99  # the score of a face that a glance outlines well
 AROUND = 0.5  # of the size of any other face, which is searched again in full
+TOUCHING = 0.2  # of the smaller of two boxes
 LARGE_PART = 0.6  # of the frame
 LEAST_FACE = 32  # pixels of the smallest known face in a glance
 
 
 def _inside(found: Found, part: Box) -> Array:
-    centres = found.boxes[:, :2] + found.boxes[:, 2:] / 2
-    return np.asarray((abs(centres - part.centre) <= (part.w / 2, part.h / 2)).all(1))
+    """Not by its centre, which lies outside the frame for a face that the edge cuts off."""
+    return np.asarray(overlaps(found.boxes, np.array(part.xywh))[1] > TOUCHING)
 
 
 def _apart_from(found: Found, others: Found) -> Found:
-    is_apart = [overlaps(others.boxes, box)[1].max(initial=0) < 0.3 for box in found.boxes]
+    is_apart = [overlaps(others.boxes, box)[1].max(initial=0) < TOUCHING for box in found.boxes]
     return found.only(np.array(is_apart, bool))
 
 
@@ -91,11 +92,14 @@ class Follower:
         """It is too coarse for a face that is partly covered or far turned, so that gets more."""
         size = min((each for each in GLANCES if each * scale * smallest >= LEAST_FACE), default=1)
         found = self._search_in(pixels, part, size * scale, close_ups=False)
+        found = found.only(_inside(found, part))
         is_plain = (found.scores >= PLAIN) | (size == 1)
         again = []
         for face in (Box(*box) for box in found.boxes[~is_plain]):
             around = face.grown(*[AROUND] * 3).within(part).scaled(scale / CELL)
-            around = on_grid(*map(int, around.xywh)).scaled(CELL / scale)
+            around = on_grid(
+                int(around.x), int(around.y), int(around.w) + 1, int(around.h) + 1
+            ).scaled(CELL / scale)
             near = self._search_in(pixels, around, scale, close_ups=False)
             again.append(near.only(_inside(near, face)))
         return together(found.only(is_plain), *again)
