@@ -11,6 +11,7 @@ from engage_fw.cli.analyze import RecordingArgument
 from engage_fw.cli.options import FLAGS, SIDE_FILE_FLAGS, command
 from engage_fw.errors import ConfigError
 from engage_fw.plugins.stages import STAGES
+from engage_fw.tools.process import share_cores
 
 if TYPE_CHECKING:
     from engage_fw.config.settings import Settings
@@ -61,6 +62,7 @@ def compare(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Compare plugins of one stage on the same frames, as in --face retinaface --face yunet."""
+    share_cores(2)  # as in an analysis, so that the timings hold for one
     from engage_fw.cli.terminal import aligned, showing_progress
     from engage_fw.tools.compare import compare as run_comparison
 

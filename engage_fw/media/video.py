@@ -15,7 +15,7 @@ import numpy as np
 from attrs import frozen
 from av.container import InputContainer
 from av.video.frame import VideoFrame
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import ColorRange, VideoReformatter
 
 from engage_fw.media.container import Media, Part
 from engage_fw.media.demuxing import opened, packets
@@ -60,6 +60,13 @@ class Picture:
     captured_s: float
     decoded: VideoFrame
     aspect: Any
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is shown as it was decoded, and in the format that any player takes."""
+        decoded = self.decoded
+        is_usual = decoded.format.name == "yuv420p" and decoded.color_range != ColorRange.JPEG
+        return is_usual and self.aspect == 1 and decoded.side_data.get("DISPLAYMATRIX") is None
 
     def frame(self, reformatter: VideoReformatter) -> Frame:
         pixels = as_displayed(self.path, self.decoded, self.aspect, reformatter)

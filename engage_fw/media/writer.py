@@ -7,6 +7,7 @@ from typing import Any
 
 import av
 import numpy as np
+from av.video.frame import PictureType
 from numpy.typing import NDArray
 
 from engage_fw.records.sound import SAMPLE_RATE
@@ -21,15 +22,21 @@ ENCODER_OPTIONS = {
 }
 
 
+def _as_frame(picture: NDArray[np.uint8] | av.VideoFrame) -> av.VideoFrame:
+    if isinstance(picture, av.VideoFrame):
+        return picture
+    return av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), "rgb24")
+
+
 def write_recording(
     path: str | Path,
-    pictures: Iterable[NDArray[np.uint8]] = (),
+    pictures: Iterable[NDArray[np.uint8] | av.VideoFrame] = (),
     frames_per_second: float = 2,
     sound: NDArray[np.float32] | None = None,
     sample_rate: int = SAMPLE_RATE,
     comment: str = "",
 ) -> Path:
-    """Encode RGB pictures of one even size, and mono sound.
+    """Encode RGB pictures or PyAV frames of one even size, and mono sound.
 
     The suffix picks the codecs: VP9 and Opus for .webm, Opus for .ogg, PCM for .wav, and H.264
     and AAC otherwise. A `comment` goes into the file's metadata.
@@ -52,14 +59,14 @@ def write_recording(
                 frame.sample_rate, frame.pts, written = sample_rate, written, written + len(block)
                 container.mux(audio.encode(frame))
 
-        for number, pixels in enumerate(pictures, 1):
+        for number, picture in enumerate(map(_as_frame, pictures), 1):
             if video is None:
                 video = container.add_stream(video_codec, rate, ENCODER_OPTIONS[video_codec])
-                video.height, video.width = pixels.shape[:2]
+                video.height, video.width = picture.height, picture.width
                 video.thread_type = "AUTO"  # so the next picture is made while this is encoded
-            container.mux(
-                video.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24"))
-            )
+            picture.pts, picture.time_base = number - 1, 1 / rate
+            picture.pict_type = PictureType.NONE  # or the encoder would repeat a decoded frame's
+            container.mux(video.encode(picture))
             write_sound(round(number / rate * sample_rate))
         write_sound(0 if sound is None else len(sound))
         for stream in filter(None, (video, audio)):

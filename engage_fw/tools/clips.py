@@ -9,7 +9,9 @@ from typing import Any
 
 import cv2
 import numpy as np
+from av.video.reformatter import VideoReformatter
 
+from engage_fw.cores import usable_cores
 from engage_fw.errors import ConfigError, PrivacyError
 from engage_fw.logs import log
 from engage_fw.media.audio import AudioReader
@@ -53,13 +55,22 @@ def _pictures(media: Media, span: Span) -> Iterator[Any]:
     times = (
         span.start_s + np.arange(math.ceil(span.duration_s * FRAMES_PER_SECOND)) / FRAMES_PER_SECOND
     )
-    with video_reader(media) as reader:
-        frames = map(reader.frame_at, times.tolist())
-        late, first = next(((n, frame) for n, frame in enumerate(frames) if frame), (0, None))
-        if first:
-            size = first.width // 2 * 2, first.height // 2 * 2
-            for frame in chain([None] * late, [first], frames):
-                yield cv2.resize(frame.pixels if frame else np.zeros((2, 2, 3), np.uint8), size)
+    with video_reader(media, usable_cores()) as reader:
+        pictures, reformatter = map(reader.picture_at, times.tolist()), VideoReformatter()
+        late, first = next(((n, each) for n, each in enumerate(pictures) if each), (0, None))
+        if not first:
+            return
+        height, width = (side // 2 * 2 for side in first.frame(reformatter).pixels.shape[:2])
+        for each in chain([None] * late, [first], pictures):
+            if (
+                each
+                and each.is_plain
+                and (each.decoded.width, each.decoded.height) == (width, height)
+            ):
+                yield each.decoded  # going through RGB would take a third longer
+            else:
+                pixels = each.frame(reformatter).pixels if each else np.zeros((2, 2, 3), np.uint8)
+                yield cv2.resize(pixels, (width, height))
 
 
 def cut_highlights(report: Report, recording: Path, rules: Rules) -> dict[str, bytes]:

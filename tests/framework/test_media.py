@@ -14,12 +14,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from engage_fw import SAMPLE_RATE, MediaError, analyze, clock, load_report, open_recording
+from engage_fw import SAMPLE_RATE, MediaError, Span, analyze, clock, load_report, open_recording
 from engage_fw.media import scan
 from engage_fw.media.container import probe
 from engage_fw.media.pictures import find_pictures, read_picture
 from engage_fw.media.video import video_reader
 from engage_fw.media.writer import BLOCK_SAMPLES, write_recording
+from engage_fw.tools import clips
 
 TIMES = [0.25, 1.95, 2.05, 5.55, 9.05, 11.85]
 FORMS = {
@@ -77,6 +78,14 @@ def test_the_form_of_the_file_changes_nothing(tmp_path, name):
     assert not probe(Path(name)).missing
     assert shown(Path(name)) == pytest.approx([0.2, 1.9, 2.0, 5.5, 9.0, 11.8])
     assert loud_seconds(Path(name)) == {6: 0.2, 7: 0.2, 8: 0.2}
+
+
+@pytest.mark.parametrize("name", ["plain.mp4", "turned-90.mov", "narrow-pixels.mp4", "mjpeg.avi"])
+def test_a_cut_shows_what_the_recording_shows(tmp_path, name):
+    odd_media.write(tmp_path / name, **FORMS[name])
+    cut = write_recording("cut.mp4", clips._pictures(probe(Path(name)), Span(5, 8)), 25)
+    assert probe(cut).recording.duration_s == 3
+    assert shown(cut, [0.05, 1.55, 2.95]) == pytest.approx([5, 6.5, 7.9])
 
 
 MPEG = {"video": "mpeg2video", "audio": "mp2", "times": np.arange(300) / 25}
