@@ -39,6 +39,8 @@ nav:
       - report.md
       - privacy.md
       - archives.md
+      - licences.md
+      - deployment.md
       - configuration.md
       - python.md
       - troubleshooting.md

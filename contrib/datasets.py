@@ -41,6 +41,7 @@ GITHUB_COPIES = {
     "yawns": ("sehyunlee217/aps360_project", "0d099c51fe70"),
     "yawns-more": ("brahayan32/yawn-detection-mlp", "40dcff5787b1"),
     "gestures": ("emrecandir9/custom-gesture-dataset", "921f6b96145a"),
+    "sign-digits": ("ardamavi/Sign-Language-Digits-Dataset", "4b09433ef9d5"),
     "hagrid": ("andrewchen3019/vlm-edge-hagrid", "7f160f46cb84"),
     "11k-hands": ("bregydoc/torioux-hands", "2a99f3a87c97"),
     "massey": ("snrao310/ASL-Finger-Spelling-Recognition", "5d1f82ac7267"),

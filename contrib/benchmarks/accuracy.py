@@ -61,7 +61,7 @@ def main() -> None:
     )
     parser.add_argument("--alone", action="store_true", help="without the references")
     parser.add_argument("--set", action="append", default=[], metavar="PLUGIN.OPTION=VALUE")
-    stages = ("face", *FACE_STAGES, "audio", "tone", "measure", "device")
+    stages = ("preset", "face", *FACE_STAGES, "audio", "tone", "measure", "device")
     for stage in stages:
         parser.add_argument(f"--{stage.replace('_', '-')}", metavar="NAME")
     args = parser.parse_args()

@@ -26,8 +26,10 @@ def _heading(degrees: float) -> Array:
 class Scene:
     """A canvas with a face at its centre. `things` marks where each of THINGS was put."""
 
-    def __init__(self, rng: Rng, rgb: Array, points: Array, top: float, bottom: float) -> None:
-        self.rng, self.rgb, self.top, self.bottom = rng, rgb, top, bottom
+    def __init__(
+        self, rng: Rng, rgb: Array, points: Array, top: float, bottom: float, hands: props.Hands
+    ) -> None:
+        self.rng, self.rgb, self.top, self.bottom, self.hands = rng, rgb, top, bottom, hands
         self.things = np.zeros((SIDE, SIDE, len(THINGS)), np.uint8)
         self.points = (points - SIDE / 2) / UNIT
         self.mouth = self.points[3:].mean(0)
@@ -89,7 +91,9 @@ class Scene:
             self.arm(wrist, wrist - _heading(arm * self.side) * rng.uniform(1, 1.5), size)
         slimness = rng.uniform(0.35, 0.8) if shape == "flat" and rng.random() < 0.25 else 1
         width = length * slimness * rng.uniform(1.05, 1.5)
-        self.lay(props.hand(rng, shape, self.skin), wrist, centre + along, width, "hand")
+        self.lay(
+            props.hand(rng, shape, self.skin, self.hands), wrist, centre + along, width, "hand"
+        )
         if arm is not None and rng.random() < 0.15:
             watch = props.limb(rng, np.full(3, rng.uniform(0, 230)), 1, 0.1)
             self.lay(watch, wrist - 0.3 * along, wrist, 0.33 * size)
@@ -251,8 +255,9 @@ def nothing(scene: Scene) -> Signs:
     return {}
 
 
+Gesture = Callable[[Scene], Signs]
 # Each with how often it is drawn.
-GESTURES: dict[Callable[[Scene], Signs], float] = {
+GESTURES: dict[Gesture, float] = {
     raised_hand: 4.5,
     hand_on_mouth: 3.5,
     hand_on_head: 2.5,

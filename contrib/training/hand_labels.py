@@ -58,12 +58,11 @@ def _in_face_heights(person: Sample, points: Array) -> Array:
     return np.asarray((points.astype(np.float32) - (x + w / 2, y + h / 2)) / h)
 
 
-def with_bodies(work: Path, source: str) -> list[Sample]:
+def with_bodies(pack: Path, source: str = "") -> list[Sample]:
     """People with their `mask`, and the `palms` and `hands` found, in face heights from the face.
 
     `has_body` is False where MediaPipe found no body, or somebody else's.
     """
-    pack = people.pack(work, source)
     found, bodies = packs.read(pack), _bodies(pack)
     jaws = (
         teachers.mediapipe(pack)["blendshapes"][:, JAW] if source == "yawns" else [0] * len(found)
@@ -88,12 +87,12 @@ def with_bodies(work: Path, source: str) -> list[Sample]:
     return found
 
 
-def _from_mouth(person: Sample) -> float:
+def from_mouth(person: Sample) -> float:
     """How far the nearest palm is."""
     return float(np.linalg.norm(person["palms"] - person["mouth"], axis=1).min(initial=9))
 
 
-def _is_up(person: Sample, lowest: float, nearest: float) -> bool:
+def is_up(person: Sample, lowest: float, nearest: float) -> bool:
     """Whether a palm is above `lowest`, and at least `nearest` from the centre of the face."""
     across, down = person["palms"].T
     return bool(((down < lowest) & (np.hypot(across, down) > nearest) & (abs(across) < 2.3)).any())
@@ -104,8 +103,8 @@ def _is_doubtful(person: Sample) -> bool:
     if person["label"] in ("sleeping", "calling", "drinking", "texting", "eating", "no_yawn"):
         return False
     if person["source"] == "yawns":
-        return _from_mouth(person) < 0.8 or (person["jaw"] > OPEN_JAW and not person["label"])
-    return _from_mouth(person) < 0.5 or _is_up(person, 0.6, 1)
+        return from_mouth(person) < 0.8 or (person["jaw"] > OPEN_JAW and not person["label"])
+    return from_mouth(person) < 0.5 or is_up(person, 0.6, 1)
 
 
 def embeddings(work: Path, name: str, found: Sequence[Sample]) -> Array:
@@ -155,9 +154,9 @@ def _verdict(yes: object, no: object) -> float:
 
 def _signs(person: Sample, said: dict[str, float]) -> dict[str, float]:
     """`said` holds SigLIP's chances, or nothing for a person that it was not asked about."""
-    label, near, chance = person["label"], _from_mouth(person), defaultdict(float, said)
+    label, near, chance = person["label"], from_mouth(person), defaultdict(float, said)
     is_busy = label in ("drinking", "calling", "eating") or chance["resting"] > 0.5
-    is_down = person["has_body"] and not _is_up(person, 1, 0.8)
+    is_down = person["has_body"] and not is_up(person, 1, 0.8)
     on_mouth = (
         chance["hand_on_mouth"] > (0.5 if person["source"] == "yawns" else 0.3) and near < 0.7
     )
@@ -166,7 +165,7 @@ def _signs(person: Sample, said: dict[str, float]) -> dict[str, float]:
     may_phone = label == "listening_to_music" or (person["source"] == "actions" and not label)
     return {
         "raised": _verdict(
-            _is_up(person, 0.6, 1) and chance["raised"] > 0.5, is_busy or is_down or on_mouth
+            is_up(person, 0.6, 1) and chance["raised"] > 0.5, is_busy or is_down or on_mouth
         ),
         "phone": _verdict(
             label == "calling" or (label == "texting" and person["palms"][:, 1].min(initial=9) < 2),
@@ -204,7 +203,7 @@ def _is_at_rest(person: Sample, signs: dict[str, float]) -> bool:
 
 def labelled(work: Path, source: str) -> list[Sample]:
     """People with their `signs`, and whether each `is_at_rest`."""
-    found = with_bodies(work, source)
+    found = with_bodies(people.pack(work, source), source)
     asked = doubtful(source, found)
     vectors = embeddings(work, source, asked)
     # Some pictures are frames of one video, and would outweigh the others.

@@ -1,5 +1,6 @@
 """Train the network that sees raised hands, phones, drinks and hands on the face."""
 
+from argparse import Namespace
 from collections import deque
 from pathlib import Path
 
@@ -12,8 +13,9 @@ from contrib import datasets
 from contrib.training import hand_labels, people, webcam_scenes
 from contrib.training.face import load_imagenet_stages
 from contrib.training.gestures import SIDE, THINGS
-from contrib.training.loop import Losses, Rng, arguments, train
+from contrib.training.loop import Draw, Losses, Rng, arguments, train
 from engage_fw.crops import Array
+from engage_plugins.measure.gestures.network import GestureNet
 from engage_plugins.measure.hands.network import SIGNS, HandNet
 
 MADE_UP_SHARE = 0.55
@@ -44,6 +46,32 @@ def _known_loss(logits: Tensor, targets: Tensor) -> Tensor:
     return functional.binary_cross_entropy_with_logits(logits.float(), smooth, weights)
 
 
+def train_signs(
+    name: str, network: HandNet | GestureNet, draw: Draw, args: Namespace, rate: float
+) -> None:
+    """`draw` gives a view, its SIGNS, and where THINGS are."""
+    finder = nn.Conv2d(len(network.places), len(THINGS), 1)
+    mirrored: deque[tuple[Array, Array, Array]] = deque()
+
+    def draw_twice(rng: Rng) -> tuple[Array, Array, Array]:
+        """Making a picture costs as much as learning from it, so each comes again, mirrored."""
+        if len(mirrored) > DELAY:
+            return mirrored.popleft()
+        view, signs, things = draw(rng)
+        mirrored.append((view[:, ::-1].copy(), signs, things[:, ::-1].copy()))
+        return view, signs, things
+
+    def losses(views: Tensor, signs: Tensor, things: Tensor) -> Losses:
+        local, whole = network.features(views.permute(0, 3, 1, 2).float())
+        return {
+            "signs": len(SIGNS) * _known_loss(network.signs(whole), signs),
+            # Saying where things are teaches far more per picture than the signs alone.
+            "things": 10 * _known_loss(finder(local), things.permute(0, 3, 1, 2)),
+        }
+
+    train(name, network, draw_twice, losses, args, rate=rate, helpers=finder)
+
+
 def main() -> None:
     args = arguments(__doc__, steps=6000, batch=32)
     labelled = [p for source in people.SOURCES for p in hand_labels.labelled(args.work, source)]
@@ -62,33 +90,15 @@ def main() -> None:
     print(
         len(at_rest), "at rest;", dict(zip(SIGNS, signs.sum(0).tolist(), strict=False)), flush=True
     )
-    backdrops, network = _backdrops(), starting_network(args.work)
-    finder = nn.Conv2d(len(network.places), len(THINGS), 1)
-
-    mirrored: deque[tuple[Array, Array, Array]] = deque()
+    backdrops = _backdrops()
 
     def draw(rng: Rng) -> tuple[Array, Array, Array]:
-        """Making a picture costs as much as learning from it, so each comes again, mirrored."""
-        if len(mirrored) > DELAY:
-            return mirrored.popleft()
         if rng.random() < MADE_UP_SHARE:
-            person = at_rest[rng.integers(len(at_rest))]
-            view, signs, things = webcam_scenes.made_up(rng, person, backdrops)
-        else:
-            person = labelled[rng.choice(groups[rng.integers(len(groups))])]
-            view, signs, things = webcam_scenes.real(rng, person, backdrops)
-        mirrored.append((view[:, ::-1].copy(), signs, things[:, ::-1].copy()))
-        return view, signs, things
+            return webcam_scenes.made_up(rng, at_rest[rng.integers(len(at_rest))], backdrops)
+        person = labelled[rng.choice(groups[rng.integers(len(groups))])]
+        return webcam_scenes.real(rng, person, backdrops)
 
-    def losses(views: Tensor, signs: Tensor, things: Tensor) -> Losses:
-        local, whole = network.features(views.permute(0, 3, 1, 2).float())
-        return {
-            "signs": len(SIGNS) * _known_loss(network.signs(whole), signs),
-            # Saying where things are teaches far more per picture than the signs alone.
-            "things": 10 * _known_loss(finder(local), things.permute(0, 3, 1, 2)),
-        }
-
-    train("hands", network, draw, losses, args, rate=2e-3, helpers=finder)
+    train_signs("hands", starting_network(args.work), draw, args, rate=2e-3)
 
 
 if __name__ == "__main__":

@@ -32,7 +32,7 @@ def _detector() -> RetinaFace:
     return plugin.network
 
 
-def _cut_out(rgb: Array, box: Array, points: Array) -> Sample:
+def cut_out(rgb: Array, box: Array, points: Array) -> Sample:
     centre, reach = box[:2] + box[2:] / 2, REACH * box[3]
     (left, top), (right, bottom) = np.array([centre - reach, centre + reach]).clip(0).astype(int)
     scale = min(1, FACE_HEIGHT / box[3])
@@ -66,7 +66,7 @@ def _people(
             if heights[index] >= SMALLEST_FACE:
                 is_alone = (heights > 0.6 * heights[index]).sum() == 1
                 yield {
-                    **_cut_out(rgb, found.boxes[index], found.points[index]),
+                    **cut_out(rgb, found.boxes[index], found.points[index]),
                     "label": label if is_alone else "",
                     "part": datasets.part_of(path.name.split(".rf.")[0]),
                 }

@@ -1,5 +1,6 @@
 """Hands, arms, phones and cups to lay over a portrait. Each is an RGBA picture, top end up."""
 
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from contrib import datasets
 from contrib.training.loop import Rng
 from engage_fw.crops import Array
 
+Hands = Callable[[str], list[Array]]  # the cut-outs of each shape
 HAND_HEIGHT = 72
 # Massey's folders are signs of the manual alphabet.
 MASSEY_SIGNS = {"open": "b45", "fist": "astemn", "grip": "co0", "finger": "1du"}
@@ -33,7 +35,8 @@ def _cut_out(path: Path, on_white: bool) -> Array:
 
 
 @cache
-def _hands(shape: str) -> list[Array]:
+def research_hands(shape: str) -> list[Array]:
+    """`shape` is "flat", from 11k Hands, or one of MASSEY_SIGNS."""
     if shape == "flat":
         paths = sorted(datasets.public("11k-hands").glob("lessDataset_bregy/Hand_*.jpg"))
         return [_cut_out(path, on_white=True) for path in paths]
@@ -52,9 +55,8 @@ def _roundness(rng: Rng, width: int) -> Array:
     return np.asarray(1.1 - rng.uniform(0.05, 0.3) * across**2)
 
 
-def hand(rng: Rng, shape: str, skin: Array) -> Array:
-    """`shape` is "flat", from 11k Hands, or one of MASSEY_SIGNS."""
-    hands = _hands(shape)
+def hand(rng: Rng, shape: str, skin: Array, hands_of: Hands) -> Array:
+    hands = hands_of(shape)
     chosen = hands[rng.integers(len(hands))][:, :: rng.choice([-1, 1])].copy()
     if shape == "flat":
         chosen = chosen[: rng.integers(56, HAND_HEIGHT + 1)]  # some show much of the forearm

@@ -72,7 +72,8 @@ def mediapipe(pack: Path) -> dict[str, Array]:
         landmarks = np.full((len(faces), 68, 2), np.nan, np.float16)
         blendshapes = np.full((len(faces), 52), np.nan, np.float16)
         for index, face in enumerate(faces):
-            if mesh := landmarker.measure(packs.decoded(face["content"]), face["box"]):
+            mesh = landmarker.measure(packs.decoded(face["content"]), face["box"])
+            if mesh and mesh.blendshapes:
                 landmarks[index] = mesh.landmarks
                 blendshapes[index] = list(mesh.blendshapes.values())
         np.savez_compressed(labels, landmarks=landmarks, blendshapes=blendshapes)

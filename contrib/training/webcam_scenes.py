@@ -1,13 +1,13 @@
 """Training pictures for the hands: real upper bodies and made-up gestures, framed as in a call."""
 
 import string
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import cv2
 import numpy as np
 
-from contrib.training import packs, webcam
-from contrib.training.gestures import GESTURES, SIDE, THINGS, UNIT, Scene
+from contrib.training import packs, props, webcam
+from contrib.training.gestures import GESTURES, SIDE, THINGS, UNIT, Gesture, Scene
 from contrib.training.loop import Rng
 from contrib.training.packs import Sample
 from engage_fw.crops import Array, moved
@@ -16,7 +16,6 @@ from engage_plugins.measure.hands.network import COLUMNS, OUTSIDE, ROWS, SIGNS, 
 CENTRED_BOX = np.array([SIDE / 2 - 0.39 * UNIT, SIDE / 2 - UNIT / 2, 0.78 * UNIT, UNIT])
 CELLS = COLUMNS // 16, ROWS // 16
 FAINTEST = 28  # grey levels of contrast; below that, the gesture could not be seen
-_CHANCES = np.array(list(GESTURES.values())) / sum(GESTURES.values())
 
 
 def _placed(rng: Rng, person: Sample) -> tuple[Array, Array, Array]:
@@ -81,7 +80,22 @@ def _random_tile(rng: Rng, edges: Array) -> Array:
     return np.array([np.maximum(edges[0], (-left, top)), np.minimum(edges[1], (right, bottom))])
 
 
-def made_up(rng: Rng, person: Sample, backdrops: Sequence[Array]) -> tuple[Array, Array, Array]:
+def _add_bars(rng: Rng, scene: Scene, tile: Array, nearest: float) -> None:
+    """A camera's picture that is narrower than its tile. A strip of wall is then no raised arm."""
+    ends = rng.uniform(nearest, nearest + 0.9, 2) * (-1, 1)
+    left, right = (ends * UNIT + SIDE / 2).clip(0, SIDE).astype(int)
+    for layer, fill in (scene.rgb, webcam.flat_grey(rng)), (scene.things, 0):
+        layer[:, :left] = layer[:, right:] = fill
+    tile[:, 0] = ends + rng.uniform(0, 0.7) * np.array([-1, 1])
+
+
+def made_up(
+    rng: Rng,
+    person: Sample,
+    backdrops: Sequence[Array],
+    hands: props.Hands = props.research_hands,
+    gestures: Mapping[Gesture, float] = GESTURES,
+) -> tuple[Array, Array, Array]:
     """A view, its SIGNS, and where THINGS are. The person's own hands must be down."""
     canvas, transform, edges = _placed(rng, person)
     backdrop, beyond = (backdrops[index] for index in rng.integers(len(backdrops), size=2))
@@ -91,10 +105,13 @@ def made_up(rng: Rng, person: Sample, backdrops: Sequence[Array]) -> tuple[Array
     tile = _random_tile(rng, edges)
     if rng.random() < 0.15:
         _write(rng, canvas, rng.uniform((-0.8, 1.3), (0.3, 2)), False)
-    scene = Scene(rng, canvas, moved(person["points"], transform), tile[0, 1], tile[1, 1])
-    signs = dict.fromkeys(SIGNS, 0.0) | list(GESTURES)[rng.choice(len(GESTURES), p=_CHANCES)](scene)
+    scene = Scene(rng, canvas, moved(person["points"], transform), tile[0, 1], tile[1, 1], hands)
+    chances = np.array(list(gestures.values())) / sum(gestures.values())
+    signs = dict.fromkeys(SIGNS, 0.0) | list(gestures)[rng.choice(len(gestures), p=chances)](scene)
     if signs["raised"] and edges[1, 0] - edges[0, 0] > 4:
         tile[:, 0] = np.clip((min(tile[0, 0], -2.3), max(tile[1, 0], 2.3)), *edges[:, 0])
+    if rng.random() < 0.25:
+        _add_bars(rng, scene, tile, 2 if signs["raised"] else 0.85)
     view, marks = _as_seen(rng, canvas, scene.things, tile, beyond)
     return view, np.array([signs[name] for name in SIGNS], np.float32), marks
 

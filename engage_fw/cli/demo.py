@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 SAMPLE_NAME = "sample-meeting.mp4"
 
 
-@command("device")
+@command("preset", "device")
 def demo(
     settings: "Settings",
     output: OutputFolder = Path("engage-demo"),

@@ -102,6 +102,7 @@ def _add_command(app: typer.Typer, entry: EntryPoint, invoked: bool) -> None:
 
 def main() -> None:
     tune_memory()
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "ERROR")  # it warns whenever it loads YuNet
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(
             errors="replace"

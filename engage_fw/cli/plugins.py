@@ -63,7 +63,7 @@ def _details(roles: Sequence["Installed"]) -> list[str]:
     return lines
 
 
-@command("config")
+@command("config", "preset")
 def plugins(
     settings: "Settings",
     name: Annotated[
@@ -89,29 +89,19 @@ def plugins(
         typer.echo("\n\n".join("\n".join(map(printable, lines)) for lines in blocks))
 
 
-@command("config", "set")
+@command("config", "preset", "set")
 def fetch(
     settings: "Settings",
     names: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[PLUGIN]...", help="The plugins to download for (default: all)."),
+        typer.Argument(
+            metavar="[PLUGIN]...",
+            help="The plugins to download for (default: those of the preset, or else all).",
+        ),
     ] = None,
 ) -> None:
     """Download the published files that installed plugins need, from their makers."""
-    from engage_fw.plugins.catalog import Catalog
-    from engage_fw.plugins.options import options_for
+    from engage_fw.plugins.inventory import wanted_models
 
-    catalog = Catalog()
-    for name in set(names or ()) - catalog.names:
-        raise unknown("plugin", name, catalog.names)
-    models = {}
-    for stage, entries in catalog.entries.items():
-        for name in entries.keys() & set(names or entries):
-            try:
-                plugin = catalog.load(stage, name)(options_for(stage, name, settings, catalog))
-                models.update(dict.fromkeys(plugin.model_files()))
-            except Exception:
-                if names:  # a broken plugin that was not asked for stops nothing
-                    raise
-    for model in models:
+    for model in wanted_models(settings, names or ()):
         typer.echo(model.fetch())

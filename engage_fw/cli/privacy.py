@@ -18,7 +18,7 @@ IMAGE_FORMATS = {".jpg": "JPEG", ".jpeg": "JPEG", ".png": "PNG"}
 
 
 @command(
-    *("frames_per_minute", "config", "device", "frame", "layout", "face", "track", "set"),
+    *("frames_per_minute", "config", "preset", "device", "frame", "layout", "face", "track", "set"),
     *PRIVACY_FLAGS,
 )
 def check(

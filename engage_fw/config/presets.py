@@ -5,6 +5,7 @@ from typing import Any
 
 from engage_fw.errors import unknown
 
+COMMERCIAL = "commercial"
 PRESETS: Mapping[str, Mapping[str, Any]] = {
     # The method of Vrochidis et al. (2024): no measures, and each stage's rule as published.
     "paper": {
@@ -16,7 +17,26 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
             "rules": {"emotion_engages": True},
         },
     },
+    # MediaPipe's pitch wanders more than Hopenet's while a head faces the screen.
+    COMMERCIAL: {"plugins": {"usual-pose": {"down": 17}}},
 }
+
+DEFAULT_PLUGINS: Mapping[str | None, Mapping[str, tuple[str, ...]]] = {
+    COMMERCIAL: {
+        "face": ("yunet",),
+        **dict.fromkeys(("landmarks", "head_pose", "emotion", "yawn"), ("mediapipe",)),
+        "measure": ("gestures", "mediapipe"),
+        "audio": ("compact",),
+        "tone": (),
+    },
+}
+"""The plugins that a preset puts in place of the stages' defaults.
+
+As defaults, and unlike the user's choices, they give way to a privacy profile.
+"""
+
+PACKAGES = {"yunet": "engage-yunet", "mediapipe": "engage-mediapipe"}
+"""The packages that bring those of these plugins that are not built in."""
 
 
 def preset_named(name: str) -> Mapping[str, Any]:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from importlib.metadata import EntryPoint, entry_points
 
+from engage_fw.config.presets import PACKAGES
 from engage_fw.errors import ConfigError, EngageError, PluginError, unknown
 from engage_fw.plugins.base import API_VERSION, Plugin
 from engage_fw.plugins.stages import STAGES
@@ -44,6 +45,14 @@ class Catalog:
             if others := [STAGES[other].flag for other in STAGES if name in self.entries[other]]:
                 raise ConfigError(
                     f"plugin {name!r} is for {' and '.join(others)}, not {STAGES[stage].flag}"
+                )
+            if name in PACKAGES:
+                folders = (
+                    f"./contrib/{PACKAGES[each]}" for each in PACKAGES if each not in self.names
+                )
+                raise ConfigError(
+                    f"the plugin {name!r} is not installed; "
+                    f"in a clone of engage, run `pip install {' '.join(folders)}`"
                 )
             raise unknown(f"{stage} plugin", name, self.entries[stage])
         first, *rivals = self.entries[stage][name]

@@ -1,16 +1,17 @@
 """What is installed, what state it is in, and what the settings pick."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import attrs
 from attrs import frozen
 
 from engage_fw.config.settings import Settings
-from engage_fw.errors import EngageError
+from engage_fw.errors import EngageError, unknown
 from engage_fw.plugins.base import Context, Plugin
 from engage_fw.plugins.catalog import Catalog, package_of, summary_of
 from engage_fw.plugins.licences import allows_commercial_use
+from engage_fw.plugins.models import ModelFile
 from engage_fw.plugins.options import options_for
 from engage_fw.plugins.selection import candidates
 from engage_fw.plugins.stages import STAGES
@@ -89,3 +90,23 @@ def inventory(settings: Settings) -> Iterator[Installed]:
                     options_of(kind),
                     tuple(kind.measures),
                 )
+
+
+def wanted_models(settings: Settings, names: Collection[str]) -> list[ModelFile]:
+    """The published files of the named plugins, or of those that a preset picks, or else of all."""
+    catalog = Catalog()
+    for name in set(names) - catalog.names:
+        raise unknown("plugin", name, catalog.names)
+    models: dict[ModelFile, None] = {}
+    for stage in STAGES.values():
+        wanted = [name for name in catalog.entries[stage.name] if name in names or not names]
+        if settings.preset and not names:
+            wanted = [name for name, _ in candidates(stage, settings)]
+        for name in wanted:
+            try:
+                options = options_for(stage.name, name, settings, catalog)
+                models |= dict.fromkeys(catalog.load(stage.name, name)(options).model_files())
+            except Exception:
+                if names or settings.preset:  # a broken plugin that was not asked for stops nothing
+                    raise
+    return list(models)

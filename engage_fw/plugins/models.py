@@ -45,7 +45,7 @@ class ModelFile:
         if not path.is_file():
             raise EngageError(
                 f"{self.name} is not in {model_folder()}; run `engage models fetch` with this "
-                "plugin's name, or set ENGAGE_MODEL_DIR"
+                "plugin's name or with your --preset, or set ENGAGE_MODEL_DIR"
             )
         status = path.stat()
         version = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
@@ -85,4 +85,9 @@ def locate_weights(chosen: Path | None, shipped: Path) -> Path:
     for path in (chosen, model_folder() / chosen.name) if chosen else (shipped,):
         if path.is_file():
             return path
-    raise ConfigError(f"the weights file {chosen or shipped} does not exist")
+    if chosen:
+        raise ConfigError(f"the weights file {chosen} does not exist")
+    raise ConfigError(
+        "its weights are not installed; a commercial build of engage leaves them out, "
+        "and runs with --preset commercial"
+    )

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
+from engage_fw.config.presets import COMMERCIAL, DEFAULT_PLUGINS
 from engage_fw.config.settings import Settings
 from engage_fw.errors import ConfigError, PrivacyError, unknown
 from engage_fw.logs import log
 from engage_fw.plugins.base import FRAMES_PER_MINUTE, Context
 from engage_fw.plugins.catalog import Catalog, package_of
-from engage_fw.plugins.licences import licence_obstacle
+from engage_fw.plugins.licences import allows_commercial_use, licence_obstacle
 from engage_fw.plugins.measures import with_measures
 from engage_fw.plugins.options import options_for
 from engage_fw.plugins.picks import Pick, in_working_order
@@ -44,6 +45,8 @@ def select(settings: Settings, rules: Rules, stages: Collection[str] = STAGES) -
     picks = _with_needs_met(with_measures(picks, settings, rules), catalog)
     for each in picks:
         refuse_licence(each, rules)
+        if settings.preset == COMMERCIAL:
+            _hold_to_preset(each, settings)
     picked = {key for each in picks for key in (each.name, f"{each.stage}.{each.name}")}
     for name in settings.plugins.keys() - picked:
         log.info(f"the options of {name} are unused, because it is not picked")
@@ -55,6 +58,16 @@ def refuse_licence(pick: Pick, rules: Rules) -> None:
     if rules.commercial_use and (obstacle := licence_obstacle(*pick.licences, rules)):
         advice = "" if pick.chosen else "; use --preset commercial"
         raise ConfigError(f"{pick} {obstacle}{advice}")
+
+
+def _hold_to_preset(pick: Pick, settings: Settings) -> None:
+    """Without a policy, the user may still add any plugin to the commercial preset, by name."""
+    if all(map(allows_commercial_use, pick.licences)):
+        return
+    doubt = f"{pick} is not known to allow commercial use"
+    if pick.stage == "privacy" and pick.name not in settings.privacy:
+        raise ConfigError(f"{doubt}; with --preset commercial, list people by name or by region")
+    log.warning(doubt)
 
 
 def _refuse_unknown_tables(settings: Settings, catalog: Catalog) -> None:
@@ -143,14 +156,15 @@ def _matchers(picks: list[Pick], settings: Settings, rules: Rules, catalog: Cata
 def candidates(stage: Stage, settings: Settings) -> Iterator[tuple[str, bool]]:
     """Names, and whether the user chose them. Choices add to the defaults of a stage of many."""
     chosen = settings.chosen(stage.name)
+    default = DEFAULT_PLUGINS.get(settings.preset, {}).get(stage.name, stage.default)
     if stage.name == "slides" and settings.slide_titles:
         if "none" in chosen:
             raise ConfigError("--slide-titles needs the slides stage, which is off")
-        chosen = chosen or stage.default
+        chosen = chosen or default
     if stage.name == "transcriber" and settings.transcribe:
         chosen = chosen or ("whisper",)
     if not chosen or (stage.many and "none" not in chosen):
-        yield from ((name, False) for name in stage.default if name not in chosen)
+        yield from ((name, False) for name in default if name not in chosen)
     yield from ((name, True) for name in chosen if name != "none")
 
 

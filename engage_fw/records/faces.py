@@ -132,6 +132,29 @@ class Face:
                 raise ValueError(f"a burst reaches {BURST_REACH_S:g} s at most, not {offset_s:g}")
             yield self._nearby(self, offset_s) if self._nearby else None
 
+    def lasts(self, shows: Callable[[Face], bool | None]) -> bool:
+        """Whether something that this face shows holds for a second and a half, as a yawn does.
+
+        `shows` is asked about a burst of up to four moments, and answers None if it cannot tell.
+        Two that show it settle the matter. Otherwise it lasts unless it was seen to stop.
+        """
+
+        def outwards() -> Iterator[Iterable[Face | None]]:
+            """The moments on each side, nearest first. Decoding forwards costs least."""
+            yield self.burst((0.75, 1.5))
+            yield reversed(list(self.burst((-1.5, -0.75))))
+
+        confirmed, was_seen_to_stop = 0, False
+        for moments in outwards():
+            for answer in (moment and shows(moment) for moment in moments):
+                if answer is False:
+                    was_seen_to_stop = True
+                    break
+                confirmed += bool(answer)
+                if confirmed == 2:
+                    return True
+        return not was_seen_to_stop
+
 
 @frozen
 class FaceRecord:

@@ -1,7 +1,7 @@
 """Yawns, from the landmarks of the lips and from a hand over the mouth."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
 
@@ -18,8 +18,6 @@ ROUNDER_BY = 0.05, -0.05  # by the dropped jaw, without which full lips look as 
 WIDEST_EYES = 0.063, 0.023  # of the face's height, by the raised brows and lids of surprise
 EYE_ALLOWANCE = 0.1  # of the lips' distance: the further a mouth gapes, the less the eyes matter
 SHUT_JAW = 0.05  # of AU26: seen from the side, even shut lips measure as round
-# A yawn holds for a second and a half: at the sample, and at two of these moments next to it.
-MOMENTS_BEFORE_S, MOMENTS_AFTER_S, CONFIRMING_MOMENTS = (-1.5, -0.75), (0.75, 1.5), 2
 BRIGHTEST_GAP = 10  # grey levels above the lips, once the face's contrast is evened out
 
 
@@ -52,12 +50,6 @@ def _shows_teeth(face: Face, points: Any) -> bool:
     return bool(
         gap.any() and lips.any() and grey[gap].mean() > np.median(grey[lips]) + BRIGHTEST_GAP
     )
-
-
-def _outwards(face: Face) -> Iterator[Iterable[Face | None]]:
-    """The moments on each side of the sample, nearest first. Decoding forwards costs least."""
-    yield face.burst(MOMENTS_AFTER_S)
-    yield reversed(list(face.burst(MOMENTS_BEFORE_S)))
 
 
 class LipDistance(Plugin):
@@ -94,21 +86,8 @@ class LipDistance(Plugin):
         if hand > max(self.options.hand_on_mouth, drink):
             return True
         # The rim of a cup passes for wide-open lips.
-        return drink <= 0.5 and self._gapes(face) and self._lasts(face)
-
-    def _lasts(self, face: Face) -> bool:
-        """False if the mouth is seen to shut before it has been open for long, as for a word."""
-        open_moments, was_seen_to_shut = 0, False
-        for moments in _outwards(face):
-            for moment in moments:
-                gapes = moment and self._gapes(self._with_landmarks(moment, face))
-                if gapes is False:
-                    was_seen_to_shut = True
-                    break
-                open_moments += bool(gapes)
-                if open_moments == CONFIRMING_MOMENTS:
-                    return True
-        return not was_seen_to_shut
+        gapes = drink <= 0.5 and self._gapes(face)
+        return gapes and face.lasts(lambda moment: self._gapes(self._with_landmarks(moment, face)))
 
     def _with_landmarks(self, moment: Face, sample: Face) -> Face:
         """The run's landmarks plugin sees only sampled frames, so this loads its own."""

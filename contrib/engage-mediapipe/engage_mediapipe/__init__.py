@@ -1,26 +1,15 @@
-"""MediaPipe's Face Landmarker for four stages of engage, which measure each face once."""
+"""MediaPipe's Face Landmarker for five stages of engage, which measure each face once."""
 
-import math
 import weakref
 from collections.abc import Sequence
-from itertools import pairwise
-from statistics import fmean
 from typing import Any
 
 import numpy as np
 from attrs import frozen
 
-from engage_fw import (
-    Box,
-    Expression,
-    Face,
-    Frame,
-    HeadPose,
-    ModelFile,
-    Plugin,
-    hookimpl,
-    option,
-)
+from engage_fw import Box, Expression, Face, Frame, HeadPose, ModelFile, Plugin, hookimpl, option
+from engage_mediapipe import eyes
+from engage_mediapipe.expression import expression_of
 from engage_mediapipe.landmarker import Landmarker, Mesh
 
 MODEL = ModelFile(
@@ -28,52 +17,30 @@ MODEL = ModelFile(
     url="https://storage.googleapis.com/mediapipe-models/face_landmarker/face_landmarker/float16/1/face_landmarker.task",
     sha256="64184e229b263107bc2b804c6625db1341ff2bb731874b0bcc2fe6544e0bc9ff",
 )
-# The blendshape for each unit, and the value from which it is active, set on CK+'s odd subjects.
-UNITS = {
-    "AU01": ("browInnerUp", 0.17),
-    "AU02": ("browOuterUp", 0.34),
-    "AU04": ("browDown", 0.3),
-    "AU05": ("eyeWide", 0.089),
-    "AU06": ("eyeSquint", 0.46),
-    "AU09": ("mouthUpperUp", 0.013),
-    "AU12": ("mouthSmile", 0.7),
-    "AU15": ("mouthFrown", 0.015),
-    "AU17": ("mouthShrugLower", 0.21),
-    "AU20": ("mouthStretch", 0.34),
-    "AU25": ("mouthLowerDown", 0.016),
-    "AU26": ("jawOpen", 0.21),
-}
-
-
-def _pose(mesh: Mesh) -> HeadPose:
-    r = mesh.rotation / np.linalg.norm(mesh.rotation, axis=0)
-    radians = (
-        -math.asin(np.clip(r[0, 2], -1, 1)),
-        math.atan2(r[1, 2], r[2, 2]),
-        math.atan2(r[0, 1], r[0, 0]),
-    )
-    return HeadPose(*map(math.degrees, radians))
-
-
-def _expression(mesh: Mesh) -> Expression:
-    def strength(shape: str, threshold: float) -> float:
-        value = fmean(score for name, score in mesh.blendshapes.items() if name.startswith(shape))
-        return value / (value + threshold)
-
-    return Expression(None, {unit: strength(*each) for unit, each in UNITS.items()})
+BLINK_S = 0.6  # longer than any blink
+WIDE_EYES = 0.04  # surprise drops the jaw too
 
 
 class MediaPipe(Plugin):
-    """Landmarks, head pose, action units and yawns, by MediaPipe's Face Landmarker."""
+    """Landmarks, head pose, eyes, emotion and yawns, by MediaPipe's Face Landmarker."""
 
+    api = 2
     licence = "Apache-2.0"
+    uses = ("face_covered", "hand_on_mouth", "drinking", "yawn_score")
     infers = ()
     reusable = True
     models = (MODEL,)
+    measures = eyes.MEASURES
 
     @frozen
     class Options:
         jaw_open: float = option(0.3, "How far the jaw must be open for a yawn.", 0, 1)
+        hand_on_mouth: float = option(
+            0.3, "A higher `hand_on_mouth` score counts as a yawn. 1 turns that off.", 0, 1
+        )
+        smallest_face: int = option(
+            28, "A face with fewer pixels of height gets no emotion and no gaze.", 0
+        )
 
     def load(self) -> None:
         self.landmarker = Landmarker(MODEL.locate())
@@ -85,8 +52,19 @@ class MediaPipe(Plugin):
     def _mesh(self, face: Face) -> Mesh | None:
         in_frame = self.measured.setdefault(face.frame, {})
         if face.box not in in_frame:
-            in_frame[face.box] = self.landmarker.measure(face.frame.pixels, np.array(face.box.xywh))
+            box, points = np.array(face.box.xywh), np.array(face.points) if face.points else None
+            in_frame[face.box] = self.landmarker.measure(face.frame.pixels, box, points)
         return in_frame[face.box]
+
+    def _whole_mesh(self, face: Face | None) -> Mesh | None:
+        mesh = self._mesh(face) if face else None
+        return mesh if mesh and mesh.blendshapes else None
+
+    def _readable_mesh(self, face: Face) -> Mesh | None:
+        is_clear = face.box.h >= self.options.smallest_face
+        return (
+            self._whole_mesh(face) if is_clear and not face.measures.get("face_covered") else None
+        )
 
     @hookimpl
     def find_landmarks(self, faces: Sequence[Face]) -> list[Any]:
@@ -94,21 +72,37 @@ class MediaPipe(Plugin):
 
     @hookimpl
     def estimate_head_pose(self, faces: Sequence[Face]) -> list[HeadPose | None]:
-        return [mesh and _pose(mesh) for mesh in map(self._mesh, faces)]
+        return [mesh and mesh.pose for mesh in map(self._mesh, faces)]
 
     @hookimpl
     def estimate_emotion(self, faces: Sequence[Face]) -> list[Expression | None]:
-        return [mesh and _expression(mesh) for mesh in map(self._mesh, faces)]
+        return [mesh and expression_of(mesh) for mesh in map(self._readable_mesh, faces)]
+
+    @hookimpl
+    def measure_faces(self, faces: Sequence[Face]) -> list[dict[str, bool | float] | None]:
+        return list(map(self._eyes, faces))
+
+    def _eyes(self, face: Face) -> dict[str, bool | float] | None:
+        if not (mesh := self._readable_mesh(face)):
+            return None
+        if eyes.opening(mesh) < eyes.BLINK_OPENING:  # a blink is over by the next frame
+            mesh = max(mesh, self._whole_mesh(*face.burst([BLINK_S])) or mesh, key=eyes.opening)
+        return {**eyes.gaze(mesh), "eyes_closed": eyes.are_shut(mesh)}
 
     @hookimpl
     def detect_yawns(self, faces: Sequence[Face]) -> list[bool | None]:
-        return [self._gapes(face) and self._lasts(face) for face in faces]
+        return list(map(self._yawns, faces))
+
+    def _yawns(self, face: Face) -> bool | None:
+        if "yawn_score" in face.measures:  # from a slower, surer plugin, such as engage-siglip
+            return face.measures["yawn_score"] > 0.5
+        hand, drink = (face.measures.get(name, 0) for name in ("hand_on_mouth", "drinking"))
+        if hand > max(self.options.hand_on_mouth, drink):
+            return True
+        # The rim of a cup passes for wide-open lips.
+        return drink <= 0.5 and self._gapes(face) and face.lasts(self._gapes)
 
     def _gapes(self, face: Face | None) -> bool | None:
-        mesh = self._mesh(face) if face else None
-        return mesh and mesh.blendshapes["jawOpen"] > self.options.jaw_open
-
-    def _lasts(self, face: Face) -> bool:
-        """Whether no shut mouth is seen in some second and a half around the sample."""
-        seen = list(map(self._gapes, face.burst((-1.5, -0.75, 0.75, 1.5))))
-        return any(False not in pair for pair in pairwise(seen))
+        if not (mesh := self._whole_mesh(face)):
+            return None
+        return mesh.shape("jawOpen") > self.options.jaw_open and mesh.shape("eyeWide") < WIDE_EYES

@@ -4,25 +4,44 @@ import math
 import re
 import struct
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 from zipfile import ZipFile
 
 import cv2
 import numpy as np
 
+from engage_fw import HeadPose
 from engage_fw.crops import Array, box_transform, moved, warp
 from engage_mediapipe.mesh import BLENDSHAPE_VERTICES, BLENDSHAPES, EYE_CORNERS, IBUG_VERTICES
 
 SIZE = 256
-BOX_MARGIN, MESH_MARGIN = 1.4, 1.5  # the crop's side, for a detector's box and for a mesh's bounds
-MOST_CORRECTIONS = 3  # of the crop, each by the mesh that was found in the last one
+BOX_MARGIN, MESH_MARGIN = 1.35, 1.5  # the crop's side, for a detector's box and for a mesh's bounds
+BOX_DROP = 0.035  # of a box's height, from its centre to the mesh's
+PROFILE = 45  # degrees of yaw beyond which the network doubts the face, but still gets its turn
+MOST_CORRECTIONS = 2  # of the crop, each by the mesh that was found in the last one
 MESH_POINTS = 468  # without the irises
 
 
 class Mesh(NamedTuple):
-    landmarks: Array  # 68 x (x, y) in pixels of the picture
+    """A face in profile has only a pose."""
+
+    pose: HeadPose
+    landmarks: Array | None  # 68 x (x, y) in pixels of the picture
     blendshapes: dict[str, float]
-    rotation: Array  # in a space with y up and z towards the camera
+
+    def shape(self, name: str) -> float:
+        """A blendshape's value, as the mean of both sides where it has two."""
+        return fmean(value for key, value in self.blendshapes.items() if key.startswith(name))
+
+
+def _tilt(five_points: Array) -> float:
+    """By the eyes' line and the line down to the mouth, since in profile the first is too short."""
+    across, down = (
+        five_points[1] - five_points[0],
+        five_points[3:].mean(0) - five_points[:2].mean(0),
+    )
+    return math.degrees(math.atan2(across[1] - down[0], across[0] + down[1]))
 
 
 def _average_head(metadata: bytes) -> tuple[Array, Array]:
@@ -67,21 +86,37 @@ class Landmarker:
         scores = self._blendshape_network.forward().ravel().tolist()
         return dict(zip(BLENDSHAPES, scores, strict=True))
 
-    def _rotation(self, points: Array) -> Array:
+    def _pose(self, points: Array) -> HeadPose:
         """The turn that takes the average head closest to these points (Kabsch's method)."""
         left, _, right = np.linalg.svd((points[:MESH_POINTS] * (1, -1, -1)).T @ self._weighted_head)
-        return np.asarray(left * (1, 1, np.linalg.det(left @ right)) @ right)
+        turn = left * (1, 1, np.linalg.det(left @ right)) @ right  # y is up, z towards the camera
+        radians = (
+            -math.asin(np.clip(turn[0, 2], -1, 1)),
+            math.atan2(turn[1, 2], turn[2, 2]),
+            math.atan2(turn[0, 1], turn[0, 0]),
+        )
+        return HeadPose(*map(math.degrees, radians))
 
-    def measure(self, rgb: Array, box: Array) -> Mesh | None:
-        """`box` is x, y, w, h. A first look finds the upright crop that the network expects."""
+    def measure(self, rgb: Array, box: Array, five_points: Array | None = None) -> Mesh | None:
+        """`box` is x, y, w, h.
+
+        The network expects an upright crop. A detector's five points give that at once. Without
+        them, or if the network sees no face, the crop is corrected by the mesh.
+        """
         box = np.maximum(box, (-np.inf, -np.inf, 1, 1))
-        points, _ = self._points(rgb, box_transform(box, BOX_MARGIN, SIZE))
+        tilt = 0 if five_points is None else _tilt(five_points)
+        box[1] += BOX_DROP * box[3]
+        points, is_face = self._points(rgb, box_transform(box, BOX_MARGIN, SIZE, tilt))
+        if not is_face and abs((pose := self._pose(points)).yaw) > PROFILE:
+            return Mesh(pose, None, {})
+        is_face &= five_points is not None
         for _ in range(MOST_CORRECTIONS):
+            if is_face:
+                break
             across, down, _ = points[EYE_CORNERS[1]] - points[EYE_CORNERS[0]]
             bounds = *points[:, :2].min(0), *np.ptp(points[:, :2], axis=0)
             tilt = math.degrees(math.atan2(down, across))
             points, is_face = self._points(rgb, box_transform(bounds, MESH_MARGIN, SIZE, tilt))
-            if is_face:
-                landmarks = points[IBUG_VERTICES, :2]
-                return Mesh(landmarks, self._blendshapes(points), self._rotation(points))
-        return None
+        if not is_face:
+            return None
+        return Mesh(self._pose(points), points[IBUG_VERTICES, :2], self._blendshapes(points))

@@ -193,7 +193,7 @@ def test_eyes(train, faces, monkeypatch):
 def person(faces, monkeypatch):
     """What `hand_labels` prepares, with a plain patch for every hand."""
     pytest.importorskip("engage_siglip")
-    monkeypatch.setattr(module("props"), "_hands", lambda _: [np.ones((72, 72, 4), np.float32)])
+    monkeypatch.setattr(module("props"), "hand", lambda *_: np.full((72, 72, 4), 1, np.float32))
     return faces[0] | {
         "size": (160, 160),
         "mask": np.full((128, 128), 255, np.uint8),
@@ -222,3 +222,27 @@ def test_hands(train, person, monkeypatch):
     work = train("hands", *STEPS, _backdrops=lambda: backdrops, load_imagenet_stages=lambda *_: 0)
     plugin = load_plugin("measure", "hands", weights=work / "hands.safetensors")
     assert all(0 < each["phone"] < 1 for each in plugin.measure_faces(sample_faces()))
+
+
+def test_open_hands(train, person):
+    real, rooms = [person | {"signs": np.zeros(6, np.float32)}], [np.zeros((99, 99, 3), np.uint8)]
+    work = train(
+        "open_hands",
+        *STEPS,
+        BACKDROPS=3,
+        REAL_SHARE=0.5,
+        _rooms=lambda: rooms,
+        _real_people=lambda _: real,
+        _fairface=lambda: [{key: person[key] for key in ("content", "box", "points")}],
+    )
+    plugin = load_plugin("measure", "gestures", weights=work / "gestures.safetensors")
+    assert all(0 < each["phone"] < 1 for each in plugin.measure_faces(sample_faces()))
+
+
+def test_a_rendered_fist_is_rounder_than_an_open_hand():
+    rng, hands = np.random.default_rng(0), module("drawn_hands")
+    fist, spread = (
+        np.mean([hands.rendered(rng, shape)[..., 3] for _ in range(5)])
+        for shape in ("fist", "open")
+    )
+    assert 0.1 < spread < fist < 0.9

@@ -3,9 +3,10 @@ from __future__ import annotations
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engage_fw import Face, Frame, ModelFile, Person, Plugin, hookimpl, pick_device
+from engage_fw import Face, Frame, ModelFile, Person, Plugin, hookimpl, locate_weights, pick_device
 
 if TYPE_CHECKING:
     from engage_fw.crops import Array
@@ -59,6 +60,10 @@ class PhotoMatcher(Plugin):
     matches = ("photo",)
     needs = ("face",)
     models = (ALIGNER, DESCRIPTOR)
+
+    def check(self) -> None:
+        locate_weights(None, Path(__file__).with_name("weights.safetensors"))
+        super().check()
 
     def load(self) -> None:
         import torch

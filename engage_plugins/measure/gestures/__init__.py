@@ -1,0 +1,1 @@
+"""The measures of `hands`, on weights that allow commercial use."""
