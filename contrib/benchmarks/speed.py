@@ -161,7 +161,7 @@ class Bench:
 
     def long(self) -> None:
         minute = self.inputs.minute("small", "-s", "640x360")
-        self.beside_ffmpeg("ten hours", self.inputs.looped(minute, 600), "--frames-per-minute", 6)
+        self.beside_ffmpeg("ten hours", self.inputs.looped(minute, 600), "--frames-per-minute", 1)
 
 
 def main() -> None:

@@ -111,7 +111,7 @@ class ReaderPool:
         if job:
             return job()
         picture = kept.result() if kept else None
-        return picture and picture.frame(VideoReformatter())
+        return picture.frame(VideoReformatter()) if picture else None
 
     def _is_far(self, time_s: float) -> bool:
         return time_s - self._media.keyframe_before(time_s) > FAR_S

@@ -184,7 +184,7 @@ class VideoReader(ExitStack):
 
     def frame_at(self, time_s: float) -> Frame | None:
         picture = self.picture_at(time_s)
-        return picture and picture.frame(self._reformatter)
+        return picture.frame(self._reformatter) if picture else None
 
     def picture_at(self, time_s: float) -> Picture | None:
         """None if nothing readable was on display, or if a later frame was asked for before."""
