@@ -15,16 +15,18 @@ from engage_fw.crops import Array
 from engage_plugins.audio.compact.network import CompactNet
 from engage_plugins.audio.network import BANDS, WINDOW_STEPS
 
-BUILT_LAUGHS, LARGE_HALLS = 0.4, 0.15
+BUILT_LAUGHS, LARGE_HALLS, LONE_CLAPPERS = 0.4, 0.15, 0.3
 FRESH_SHARE, REMEMBERED = 0.2, 6000
 
 
 class ClearedMixtures(Mixtures):
-    """Builds what the cleared recordings lack: laughter, and the dense applause of a large hall."""
+    """Builds what the cleared recordings lack: laughter, large halls and lone clappers."""
 
     def source(self, rng: Rng, kind: str) -> Array:
         if kind == "applause" and rng.random() < LARGE_HALLS:
             return self.crowd(rng, kind, int(rng.integers(5, 12)))
+        if kind == "applause" and rng.random() < LONE_CLAPPERS:
+            return self.strikes.clapping(rng, [1])
         return super().source(rng, kind)
 
     def excerpt(self, rng: Rng, kind: str) -> Array:

@@ -1,5 +1,7 @@
 """Sounds built strike by strike: clapping, and the knocking, typing and drumming that are not."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 from scipy import fft, ndimage
@@ -11,6 +13,7 @@ from engage_fw.crops import Array
 from engage_plugins.audio.network import STEP_SAMPLES, WINDOW_STEPS
 
 LENGTH = WINDOW_STEPS * STEP_SAMPLES
+AUDIENCES = 1, 1, 1, 2, 2, 3, 6, 12, 20, 40
 TIME = np.arange(2048) / SAMPLE_RATE
 HERTZ = np.linspace(20, SAMPLE_RATE / 2, 1025)
 
@@ -108,9 +111,9 @@ class Strikes:
         real, speed = sets[rng.integers(len(sets))], log_uniform(rng, 0.75, 1.35)
         return [at_speed(real[i], speed) for i in rng.integers(len(real), size=4)]
 
-    def clapping(self, rng: Rng) -> Array:
+    def clapping(self, rng: Rng, sizes: Sequence[int] = AUDIENCES) -> Array:
         """From one person to a roomful, who at times fall into step."""
-        samples, people = self._silence(rng), rng.choice([1, 1, 1, 2, 2, 3, 6, 12, 20, 40])
+        samples, people = self._silence(rng), rng.choice(sizes)
         share_in_step = rng.uniform(0.7, 1.2) if people > 2 and rng.random() < 0.45 else 0
         beat, spread = _by_hand(rng, 1.3, 3.5), rng.uniform(0.012, 0.05) * SAMPLE_RATE
         for _ in range(people):

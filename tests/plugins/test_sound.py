@@ -5,6 +5,8 @@ import pytest
 import torch
 
 from engage_fw import SAMPLE_RATE, Clip, Span, load_plugin
+from engage_fw.media.audio import AudioReader
+from engage_fw.media.container import probe
 from engage_fw.testing import sample_clip
 from engage_fw.tools import demo
 from engage_plugins.audio import steps
@@ -142,3 +144,9 @@ def test_the_screen_counts_among_the_weights_only_while_it_is_on(options, folder
     plugin = load_plugin("audio", "densenet", **options)
     assert {path.parent.name for path in plugin.weight_files()} == folders
     assert [label for label, *_ in heard(plugin, sample_clip())] == ["applause"]
+
+
+def test_the_meeting_has_three_rounds_of_applause_and_no_laughter(plugin, data):
+    (samples,) = AudioReader(probe(data / "data/meeting/meeting.mp4")).excerpts([Span(0, 300)])
+    found = [event for event in heard(plugin, Clip(0, 300, samples)) if event[0] != "speech"]
+    assert found == [applause(163, 172, 1), applause(212, 215.7, 1), applause(281, 287, 1)]
