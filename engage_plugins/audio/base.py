@@ -13,6 +13,10 @@ if TYPE_CHECKING:
     from engage_plugins.audio.network import SoundNet
 
 
+def applause_option(default: float) -> float:
+    return option(default, "The certainty that a round of applause must reach.", 0.01, 1)
+
+
 class SoundEvents(Plugin):
     """Turns a network's chances for each step into events."""
 
@@ -23,9 +27,7 @@ class SoundEvents(Plugin):
 
     @frozen
     class Options:
-        applause_threshold: float = option(
-            0.6, "The certainty that a round of applause must reach.", 0.01, 1
-        )
+        applause_threshold: float = applause_option(0.6)
         laughter_threshold: float = option(0.8, "The certainty that laughter must reach.", 0.01, 1)
         shortest_pause_s: float = option(
             2, "The seconds without speech, applause or laughter that make a pause.", 0.5, 3

@@ -1,7 +1,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engage_plugins.audio.base import SoundEvents
+from attrs import frozen
+
+from engage_plugins.audio.base import SoundEvents, applause_option
 
 if TYPE_CHECKING:
     from engage_fw.crops import Array
@@ -12,6 +14,10 @@ class CompactEvents(SoundEvents):
 
     licence = "CC-BY-4.0"
     shipped_weights = Path(__file__).with_name("weights.safetensors")
+
+    @frozen
+    class Options(SoundEvents.Options):
+        applause_threshold: float = applause_option(0.7)
 
     def load(self) -> None:
         from engage_plugins.audio.compact.network import CompactNet
