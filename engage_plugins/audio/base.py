@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from attrs import frozen
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from engage_plugins.audio.network import SoundNet
 
 
-def applause_option(default: float) -> float:
+def applause_option(default: float) -> Any:
     return option(default, "The certainty that a round of applause must reach.", 0.01, 1)
 
 

@@ -24,6 +24,12 @@ def step_count(samples: Array) -> int:
     return max(1, math.ceil(len(samples) / STEP_SAMPLES))
 
 
+def step_levels(samples: Array) -> Array:
+    """The RMS of each step."""
+    padded = np.pad(samples, (0, step_count(samples) * STEP_SAMPLES - len(samples)))
+    return np.asarray(padded.reshape(-1, STEP_SAMPLES).std(1))
+
+
 def window_embeddings(network: SoundNet, samples: Array, numbers: Iterable[int]) -> Tensor:
     """The features of STRIDE steps for each of these overlapping windows, one after another."""
     padded = np.zeros((step_count(samples) + WINDOW_STEPS) * STEP_SAMPLES, np.float32)
@@ -47,8 +53,7 @@ def step_embeddings(network: SoundNet, samples: Array) -> Tensor:
 def step_probabilities(network: SoundNet, samples: Array, wanted: Array | None = None) -> Array:
     """Steps x LABELS. Only windows with a `wanted` step are heard, and the others give NaN."""
     count = step_count(samples)
-    steps = np.pad(samples, (0, count * STEP_SAMPLES - len(samples))).reshape(count, -1)
-    audible = steps.std(1) > SILENCE
+    audible = step_levels(samples) > SILENCE
     numbers = np.unique(np.flatnonzero(audible if wanted is None else audible & wanted) // STRIDE)
     chances = np.full((math.ceil(count / STRIDE), STRIDE, len(LABELS)), np.nan, np.float32)
     if len(numbers):

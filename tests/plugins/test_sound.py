@@ -113,6 +113,8 @@ def screened(monkeypatch, screen, dense, threshold=0.6):
         ((APPLAUSE, 23, 0.15), 0.6, [2, 3]),
         ((LAUGHTER, 20, 0.05), 0.6, [2]),
         ((SPEECH, slice(8, 10), 0.5), 0.6, []),
+        ((SPEECH, 9, 0), 0.6, []),
+        ((SPEECH, slice(9, 11), 0), 0.6, [1]),
         ((SPEECH, slice(8, 13), 0.5), 0.6, [1]),
     ],
 )

@@ -11,6 +11,7 @@ from engage_plugins.audio.network import APPLAUSE, LAUGHTER, SPEECH, SoundNet
 # The shares of their thresholds from which DenseNet decides. The screen knows laughter less well.
 APPLAUSE_DOUBT, LAUGHTER_DOUBT = 0.2, 0.05
 SPEECH_DOUBT = 1.5  # the steps of a window that the screen expects to get wrong
+LOUD_SHARE, QUIET = 0.2, 1e-3  # of the RMS of the loud steps; an RMS that is quiet in any case
 CERTAIN = 0.95  # applause to which both networks give this chance is not heard again
 
 
@@ -26,6 +27,14 @@ def _in_unclear_speech(chances: Array) -> Array:
     return np.asarray(np.bincount(windows, errors)[windows] >= SPEECH_DOUBT)
 
 
+def _in_other_sound(chances: Array, samples: Array) -> Array:
+    """Two loud steps in a row that are not speech. The screen can take a large crowd for noise."""
+    levels = steps.step_levels(samples)
+    loud = levels > max(QUIET, LOUD_SHARE * np.quantile(levels, 0.9))
+    other = loud & (chances[:, SPEECH] < 0.5)
+    return np.asarray(np.convolve(other, [1, 1])[1:] == 2)
+
+
 def screened_probabilities(
     screen: SoundNet, dense: Callable[[], SoundNet], samples: Array, thresholds: Mapping[str, float]
 ) -> Array:
@@ -33,6 +42,7 @@ def screened_probabilities(
     first = steps.step_probabilities(screen, samples)
     chances, heard = first.copy(), np.zeros(len(first), bool)
     wanted = _near_an_event(first, thresholds) | _in_unclear_speech(first)
+    wanted |= _in_other_sound(first, samples)
     if not wanted.any():
         return chances
     # What DenseNet finds at the edge of a window, it follows into the next one.
