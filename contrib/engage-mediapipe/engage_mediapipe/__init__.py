@@ -2,6 +2,8 @@
 
 import weakref
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from queue import SimpleQueue
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,7 @@ MODEL = ModelFile(
     url="https://storage.googleapis.com/mediapipe-models/face_landmarker/face_landmarker/float16/1/face_landmarker.task",
     sha256="64184e229b263107bc2b804c6625db1341ff2bb731874b0bcc2fe6544e0bc9ff",
 )
+THREADS = 2
 BLINK_S = 0.6  # longer than any blink
 WIDE_EYES = 0.04  # surprise drops the jaw too
 
@@ -43,21 +46,35 @@ class MediaPipe(Plugin):
         )
 
     def load(self) -> None:
-        self.landmarker = Landmarker(MODEL.locate())
+        # OpenCV runs these networks on one core, and lets only one thread use each copy.
+        self.landmarkers: SimpleQueue[Landmarker] = SimpleQueue()
+        for _ in range(THREADS):
+            self.landmarkers.put(Landmarker(MODEL.locate()))
+        self.pool = ThreadPoolExecutor(THREADS)
         # One instance serves all its stages. The results go when their frame does.
         self.measured: weakref.WeakKeyDictionary[Frame, dict[Box, Mesh | None]] = (
             weakref.WeakKeyDictionary()
         )
 
-    def _mesh(self, face: Face) -> Mesh | None:
-        in_frame = self.measured.setdefault(face.frame, {})
-        if face.box not in in_frame:
-            box, points = np.array(face.box.xywh), np.array(face.points) if face.points else None
-            in_frame[face.box] = self.landmarker.measure(face.frame.pixels, box, points)
-        return in_frame[face.box]
+    def close(self) -> None:
+        self.pool.shutdown()
+
+    def _measure(self, face: Face) -> Mesh | None:
+        box, points = np.array(face.box.xywh), np.array(face.points) if face.points else None
+        landmarker = self.landmarkers.get()
+        try:
+            return landmarker.measure(face.frame.pixels, box, points)
+        finally:
+            self.landmarkers.put(landmarker)
+
+    def _meshes(self, faces: Sequence[Face]) -> list[Mesh | None]:
+        new = [face for face in faces if face.box not in self.measured.setdefault(face.frame, {})]
+        for face, mesh in zip(new, self.pool.map(self._measure, new), strict=True):
+            self.measured[face.frame][face.box] = mesh
+        return [self.measured[face.frame][face.box] for face in faces]
 
     def _whole_mesh(self, face: Face | None) -> Mesh | None:
-        mesh = self._mesh(face) if face else None
+        mesh = self._meshes([face])[0] if face else None
         return mesh if mesh and mesh.blendshapes else None
 
     def _readable_mesh(self, face: Face) -> Mesh | None:
@@ -68,11 +85,11 @@ class MediaPipe(Plugin):
 
     @hookimpl
     def find_landmarks(self, faces: Sequence[Face]) -> list[Any]:
-        return [mesh and mesh.landmarks for mesh in map(self._mesh, faces)]
+        return [mesh and mesh.landmarks for mesh in self._meshes(faces)]
 
     @hookimpl
     def estimate_head_pose(self, faces: Sequence[Face]) -> list[HeadPose | None]:
-        return [mesh and mesh.pose for mesh in map(self._mesh, faces)]
+        return [mesh and mesh.pose for mesh in self._meshes(faces)]
 
     @hookimpl
     def estimate_emotion(self, faces: Sequence[Face]) -> list[Expression | None]:
