@@ -14,6 +14,7 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
             "usual-pose": {"adapt": False},
             "jaanet": {"method": "facs"},
             "lip-distance": {"spare_expressions": False},
+            "densenet": {"screen": False},
             "rules": {"emotion_engages": True},
         },
     },
