@@ -6,7 +6,8 @@ from typing import Any
 
 from contrib import datasets
 
-H264 = "-c:v", "libx264", "-preset", "veryfast", "-g", 100, "-c:a", "copy"
+FFMPEG = "ffmpeg", "-v", "error", "-y"
+H264 = "-c:v", "libx264", "-preset", "veryfast", "-g", "100", "-c:a", "copy"
 LECTURE_TILES = (0, 0), (1, 0), (0, 1), (2, 1), (1, 2), (2, 2)  # the audience's columns and rows
 PRESENTER_TILE = 2, 0
 STARTS_S = 0, 37, 71, 113  # of the lecture, so that the copies of a person act differently
@@ -24,7 +25,7 @@ class Recordings:
         path = self.folder / name
         if not Path(str(path).replace("%03d", "001")).exists():
             path.parent.mkdir(parents=True, exist_ok=True)
-            subprocess.run(["ffmpeg", "-v", "error", *map(str, arguments), path], check=True)
+            subprocess.run([*FFMPEG, *map(str, arguments), path], check=True)
         return path
 
     def looped(self, source: Path, times: int) -> Path:

@@ -19,7 +19,7 @@ from attrs import evolve
 import engage_fw
 from contrib import datasets
 from contrib.benchmarks import findings
-from contrib.benchmarks.speed import FFMPEG, H264
+from contrib.benchmarks.recordings import FFMPEG, H264
 from engage_fw import (
     AudioEvent,
     Box,
@@ -89,7 +89,7 @@ def tiles(folder: Path) -> None:
     """Two minutes of one of the meeting's tiles, 25 times over."""
     grid = "crop=480:270:0:135,scale=384:216,fps=5,split=25,xstack=grid=5x5,fps=25"
     meeting, recording = datasets.reference("data/meeting/meeting.mp4"), folder / "tiles.mp4"
-    encoding = ["-filter_complex", grid, "-g", "50", *H264, str(recording)]
+    encoding = ["-filter_complex", grid, *H264, "-g", "50", str(recording)]
     subprocess.run([*FFMPEG, "-t", "30", "-i", str(meeting), *encoding], check=True)
     looping = ["-stream_loop", "3", "-i", str(recording), "-c", "copy", str(folder / "long.mp4")]
     subprocess.run([*FFMPEG, *looping], check=True)

@@ -38,7 +38,7 @@ def _surface(rng: Rng, colour: Array, size: Sequence[int], rough: float, cells: 
 
 
 def _piece_of(rng: Rng, rooms: Sequence[Array], size: Sequence[int]) -> Array:
-    room = rooms[rng.integers(len(rooms))]
+    room = rooms[int(rng.integers(len(rooms)))]
     side = int(min(room.shape[:2]) * rng.uniform(0.3, 1))
     top, left = rng.integers(np.array(room.shape[:2]) - side + 1)
     piece = cv2.resize(room[top : top + side, left : left + side], size)
@@ -73,7 +73,7 @@ def backdrop(rng: Rng, rooms: Sequence[Array]) -> Array:
 class _Figure:
     def __init__(self, rng: Rng) -> None:
         self.rng = rng
-        self.rgb = np.zeros((*SIZE[::-1], 3), np.uint8)
+        self.rgb: Array = np.zeros((*SIZE[::-1], 3), np.uint8)
         self.mask = np.zeros(SIZE[::-1], np.uint8)
 
     def area(self, outline: ArrayLike) -> Array:

@@ -115,8 +115,8 @@ def _scan(
 ) -> tuple[Scan, JoinFinder | None]:
     scan = Scan(section, format_of(container), *chosen_streams(path, container))
     if scan.video_stream is not None:
-        stream: Any = container.streams[scan.video_stream]
-        scan.frame_pixels = stream.width * stream.height
+        codec: Any = container.streams[scan.video_stream].codec_context
+        scan.frame_pixels = codec.width * codec.height
     stated_start_s, stated_end_s = (container.start_time or 0) / av.time_base, 0.0
     if scan.format in STATE_THEIR_LENGTH:
         stated_end_s = (container.duration or 0) / av.time_base

@@ -15,6 +15,7 @@ from engage_fw.records.sound import SAMPLE_RATE
 CODECS = {".webm": ("libvpx-vp9", "libopus"), ".ogg": ("", "libopus"), ".wav": ("", "pcm_s16le")}
 USUAL_CODECS = ("libx264", "aac")
 BLOCK_SAMPLES = 2**20  # FFmpeg refuses a frame of 2 GB, which is nine hours of sound
+LEAST_THREADED_RATE = 8  # threads hold frames back, which leaves slower video far behind its sound
 ENCODER_OPTIONS = {
     "aac": {"aac_coder": "fast"},  # the other coders of PyAV 19.1 can hang on sound at 16 kHz
     "libx264": {"preset": "veryfast"},
@@ -63,7 +64,8 @@ def write_recording(
             if video is None:
                 video = container.add_stream(video_codec, rate, ENCODER_OPTIONS[video_codec])
                 video.height, video.width = picture.height, picture.width
-                video.thread_type = "AUTO"  # so the next picture is made while this is encoded
+                if rate >= LEAST_THREADED_RATE:  # the next picture is then made meanwhile
+                    video.codec_context.thread_type = "AUTO"
             picture.pts, picture.time_base = number - 1, 1 / rate
             picture.pict_type = PictureType.NONE  # or the encoder would repeat a decoded frame's
             container.mux(video.encode(picture))

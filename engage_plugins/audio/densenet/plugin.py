@@ -1,4 +1,3 @@
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +18,7 @@ class DenseNetEvents(SoundEvents):
     licence = "CC-BY-NC-SA-4.0 AND CC-BY-4.0"
     shipped_weights = Path(__file__).with_name("weights.safetensors")
     step_s = 0.64  # of `embed`
+    _dense: "SoundNet | None" = None
 
     @frozen
     class Options(SoundEvents.Options):
@@ -36,12 +36,13 @@ class DenseNetEvents(SoundEvents):
         screens = [CompactEvents.shipped_weights] if self.is_screened else []
         return super().weight_files() + screens
 
-    @cached_property
-    def network(self) -> "SoundNet":
+    def dense(self) -> "SoundNet":
         """Loaded when it is first needed, which in a short talk may be never."""
         from engage_plugins.audio.densenet.network import DenseNet
 
-        return self.loaded(DenseNet(), self.weights_file)
+        if self._dense is None:
+            self._dense = self.loaded(DenseNet(), self.weights_file)
+        return self._dense
 
     def load(self) -> None:
         from engage_plugins.audio.compact.network import CompactNet
@@ -49,21 +50,19 @@ class DenseNetEvents(SoundEvents):
         self.first_listener = (
             self.loaded(CompactNet(), CompactEvents.shipped_weights)
             if self.is_screened
-            else self.network
+            else self.dense()
         )
 
     def embed(self, clip: Clip) -> Any:
         """The network's 1024 features for every 0.64 s of the clip's samples, as an array."""
         from engage_plugins.audio.steps import step_embeddings
 
-        return step_embeddings(self.network, clip.samples).cpu().numpy()
+        return step_embeddings(self.dense(), clip.samples).cpu().numpy()
 
     def chances(self, samples: "Array") -> "Array":
         from engage_plugins.audio.densenet.screening import screened_probabilities
         from engage_plugins.audio.steps import checked_probabilities
 
         if not self.is_screened:
-            return checked_probabilities(self.network, samples)
-        return screened_probabilities(
-            self.first_listener, lambda: self.network, samples, self.thresholds
-        )
+            return checked_probabilities(self.dense(), samples)
+        return screened_probabilities(self.first_listener, self.dense, samples, self.thresholds)
