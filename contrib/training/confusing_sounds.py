@@ -20,7 +20,7 @@ STRETCHES = (1, 1), (4, 5), (5, 4)  # at another pitch, other passages confuse
 def _passages(name: str, weights: Path, tunes: Iterable[Array]) -> Iterator[tuple[str, Array]]:
     plugin: Any = load_plugin("audio", name, weights=weights)
     for samples in (resample_poly(tune, *stretch) for tune in tunes for stretch in STRETCHES):
-        chances = step_probabilities(plugin.dense(), samples)[:, APPLAUSE]
+        chances = step_probabilities(plugin.network, samples)[:, APPLAUSE]
         peaks = find_peaks(chances, LEAST_CHANCE, distance=2 * STEPS_AROUND)[0]
         for peak in sorted(peaks, key=lambda peak: -chances[peak])[:MOST_PER_TUNE]:
             first, last = max(0, peak - STEPS_AROUND), peak + STEPS_AROUND

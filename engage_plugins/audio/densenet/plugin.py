@@ -47,7 +47,7 @@ class DenseNetEvents(SoundEvents):
     def load(self) -> None:
         from engage_plugins.audio.compact.network import CompactNet
 
-        self.first_listener = (
+        self.network = (
             self.loaded(CompactNet(), CompactEvents.shipped_weights)
             if self.is_screened
             else self.dense()
@@ -65,4 +65,4 @@ class DenseNetEvents(SoundEvents):
 
         if not self.is_screened:
             return checked_probabilities(self.dense(), samples)
-        return screened_probabilities(self.first_listener, self.dense, samples, self.thresholds)
+        return screened_probabilities(self.network, self.dense, samples, self.thresholds)
