@@ -148,3 +148,11 @@ def test_real_voices_reach_the_report_the_page_and_rttm(data, options):
 def test_privacy_can_forbid_it(settings, message):
     with pytest.raises(ConfigError, match=message):
         analyze("a.wav", plugin="speakers", **settings)
+
+
+def test_the_moments_between_two_speakers_are_no_third_one():
+    rng = np.random.default_rng(0)
+    first, second, blend = np.eye(3, 64)
+    turns = [[first] * 20, [blend] * 3, [second] * 20, [blend] * 3] * 3
+    points = np.concatenate(turns) + rng.normal(0, 0.02, (138, 64))
+    assert len(set(voices_of(points / np.linalg.norm(points, axis=1, keepdims=True), None))) == 2

@@ -1,5 +1,6 @@
 """A speaker for each embedding: agglomerative clustering, refined by Viterbi decoding."""
 
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ FIRST_CUT = 0.34  # a cosine distance at which a cluster holds one voice, and a 
 FINER_CUT = 0.28  # for a given number of speakers, so that there are at least that many clusters
 SAME_VOICE, CHANCE, PLENTY = 0.12, 1.1, 20  # see `_beyond_one_voice`
 FEWEST = 4, 10  # embeddings that make a speaker, in a short recording and in a long one
+BLENDED = 3  # embeddings in a row whose windows can hold one change of speaker
 SWITCH_COST, ROUNDS = 0.2, 3
 
 
@@ -49,9 +51,18 @@ def _resegmented(points: Array, labels: Array) -> Array:
     """Give each point to the nearest cluster that is large enough, at a cost for every change."""
     sums = _sums(points, labels)
     fewest = min(sums[:, 0].max(), np.clip(0.03 * len(points), *FEWEST))
-    voices = sums[sums[:, 0] >= fewest, 1:]
-    voices /= np.linalg.norm(voices, axis=1, keepdims=True) + 1e-9
-    return viterbi(points @ voices.T, SWITCH_COST)
+    return _nearest(points, sums[sums[:, 0] >= fewest, 1:])
+
+
+def _nearest(points: Array, voices: Array) -> Array:
+    directions = voices / (np.linalg.norm(voices, axis=1, keepdims=True) + 1e-9)
+    return viterbi(points @ directions.T, SWITCH_COST)
+
+
+def _without_blends(points: Array, labels: Array) -> Array:
+    """Windows across a change of speaker hold both voices, and together can pass for a third."""
+    lasting = {label for label, run in groupby(labels.tolist()) if len(list(run)) > BLENDED}
+    return _nearest(points, _sums(points, labels)[sorted(lasting), 1:]) if lasting else labels
 
 
 def voices_of(points: Array, number: int | None) -> Array:
@@ -64,4 +75,4 @@ def voices_of(points: Array, number: int | None) -> Array:
     for _ in range(ROUNDS):
         labels = merged(_sums(points, labels), _beyond_one_voice, number or 1, number)[labels]
         labels = _resegmented(points, labels)
-    return labels
+    return labels if number else _without_blends(points, labels)
